@@ -1,0 +1,15 @@
+// The benchmark cases, by family.
+#pragma once
+
+#include <vector>
+
+struct Case {
+    const char* name;
+    // Times, checks and reports each implementation. Throws on a wrong result or a CUDA error.
+    void (*run)(const char* name);
+};
+
+std::vector<Case> filter_cases();
+std::vector<Case> expand_cases();
+std::vector<Case> rows_cases();
+std::vector<Case> count_cases();

@@ -1,0 +1,166 @@
+// Keep the items that pass a test.
+
+#include <cub/device/device_select.cuh>
+#include <cuda/std/bit>
+#include <thrust/transform_scan.h>
+
+#include "append.cuh"
+#include "cases.cuh"
+#include "timing.cuh"
+
+namespace {
+
+constexpr u32 ITEMS = 1u << 28;
+constexpr u32 VERTICES = 1u << 26;
+
+constexpr u32 KEEP_ONE_PERCENT = 0xffffffff / 100;
+constexpr u32 KEEP_HALF = 0x7fffffff;
+constexpr u32 KEEP_ALL = 0xffffffff;
+
+struct alignas(16) Vertex {
+    float x, y, z;
+    u32 id;
+
+    __host__ __device__ friend u64 fingerprint(const Vertex& vertex) {
+        u64 folded = vertex.id;
+        folded = mix(folded) ^ cuda::std::bit_cast<u32>(vertex.x);
+        folded = mix(folded) ^ cuda::std::bit_cast<u32>(vertex.y);
+        return mix(folded) ^ cuda::std::bit_cast<u32>(vertex.z);
+    }
+};
+
+struct RandomVertex {
+    __host__ __device__ Vertex operator()(u64 i) const {
+        const auto at = static_cast<float>(i & 1023);
+        return {at, at, at, hi(i)};
+    }
+};
+
+// Spans the whole range of `u32` over `ITEMS` items.
+struct Ascending {
+    __host__ __device__ u32 operator()(u64 i) const { return static_cast<u32>(i << 4); }
+};
+
+// The limit is a run-time value, so that the compiler cannot drop the test that keeps everything.
+struct AtMost {
+    u32 limit;
+    __host__ __device__ bool operator()(u32 item) const { return item <= limit; }
+    __host__ __device__ bool operator()(const Vertex& vertex) const { return vertex.id <= limit; }
+};
+
+__global__ void filter_atomic(const u32* __restrict__ input, u32 size, AtMost keep, Appender out) {
+    const u32 i = thread_index();
+    if (i >= size) return;
+    const u32 item = input[i];
+    if (keep(item)) out.push(item);
+}
+
+template <class T>
+struct KeptDigest {
+    const T* input;
+    AtMost keep;
+    __host__ __device__ Digest operator()(u64 i) const {
+        return keep(input[i]) ? Digest::of(fingerprint(input[i])) : Digest{};
+    }
+};
+
+template <class T>
+Digest expected_digest(const DeviceVector<T>& input, AtMost keep) {
+    return sum_over(input.size(), KeptDigest<T>{raw(input), keep});
+}
+
+struct OneIfKept {
+    AtMost keep;
+    template <class T>
+    __host__ __device__ u32 operator()(const T& item) const {
+        return keep(item) ? 1 : 0;
+    }
+};
+
+template <class T>
+struct OneIfMisplaced {
+    const T* input;
+    const u32* kept_before;
+    const T* output;
+    AtMost keep;
+    __host__ __device__ u64 operator()(u64 i) const {
+        return keep(input[i]) && fingerprint(output[kept_before[i]]) != fingerprint(input[i]);
+    }
+};
+
+template <class T>
+u64 count_misplaced(const DeviceVector<T>& input, AtMost keep, const DeviceVector<T>& output) {
+    DeviceVector<u32> kept_before(input.size());
+    thrust::transform_exclusive_scan(thrust::device, raw(input), raw(input) + input.size(),
+                                     raw(kept_before), OneIfKept{keep}, u32{0},
+                                     cuda::std::plus<u32>{});
+    return sum_over(input.size(),
+                    OneIfMisplaced<T>{raw(input), raw(kept_before), raw(output), keep});
+}
+
+void run_atomic(const char* name, const DeviceVector<u32>& input, AtMost keep) {
+    Output<u32> out(expected_digest(input, keep));
+    const auto size = static_cast<u32>(input.size());
+    const float ms = median_ms([&] {
+        const Appender appender = out.restart();
+        filter_atomic<<<blocks_for(size), BLOCK_THREADS>>>(raw(input), size, keep, appender);
+    });
+    out.check("cuda-atomic");
+    report(name, "cuda-atomic", ms);
+}
+
+template <class T>
+void run_cub(const char* name, const DeviceVector<T>& input, AtMost keep) {
+    Output<T> out(expected_digest(input, keep));
+    const float ms = median_ms(with_scratch([&](void* scratch, std::size_t& bytes) {
+        return cub::DeviceSelect::If(scratch, bytes, raw(input), raw(out.items), raw(out.count),
+                                     input.size(), keep);
+    }));
+    out.check("cub");
+    expect_equal("cub", "the number of items out of input order",
+                 count_misplaced(input, keep, out.items), 0);
+    report(name, "cub", ms);
+}
+
+// Not a filter: it shows the bandwidth that the card can reach.
+void run_copy(const char* name, const DeviceVector<u32>& input) {
+    DeviceVector<u32> copy(input.size());
+    const float ms = median_ms([&] {
+        CUDA_CHECK(cudaMemcpyAsync(raw(copy), raw(input), input.size() * sizeof(u32),
+                                   cudaMemcpyDeviceToDevice));
+    });
+    expect_equal("copy", digest(copy), digest(input));
+    report(name, "copy", ms);
+}
+
+void run_random(const char* name, u32 limit) {
+    const auto input = generate(ITEMS, Random{});
+    run_atomic(name, input, AtMost{limit});
+    run_cub(name, input, AtMost{limit});
+    run_copy(name, input);
+}
+
+template <class Generator>
+void run_patterned(const char* name, Generator item) {
+    const auto input = generate(ITEMS, item);
+    run_atomic(name, input, AtMost{KEEP_HALF});
+    run_cub(name, input, AtMost{KEEP_HALF});
+}
+
+void run_vertices(const char* name) {
+    run_cub(name, generate(VERTICES, RandomVertex{}), AtMost{KEEP_HALF});
+}
+
+}  // namespace
+
+std::vector<Case> filter_cases() {
+    return {
+        {"filter-1", [](const char* name) { run_random(name, KEEP_ONE_PERCENT); }},
+        {"filter-50", [](const char* name) { run_random(name, KEEP_HALF); }},
+        {"filter-100", [](const char* name) { run_random(name, KEEP_ALL); }},
+        {"filter-50-sorted", [](const char* name) { run_patterned(name, Ascending{}); }},
+        {"filter-50-clustered", [](const char* name) { run_patterned(name, Random{14}); }},
+        {"filter-50-equal", [](const char* name) { run_patterned(name, AllEqual{}); }},
+        {"filter-vertex", run_vertices},
+    };
+}
