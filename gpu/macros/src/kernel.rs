@@ -1,0 +1,212 @@
+//! `#[kernel]`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{
+    AngleBracketedGenericArguments, Error, FnArg, GenericParam, Ident, ItemFn, Result, ReturnType,
+    Signature, Token, Type, parenthesized,
+};
+
+/// The parameters that the launch provides. A macro cannot ask a type, so it goes by the name.
+const SCOPES: [&str; 4] = ["Thread", "Position", "Warp", "Block"];
+
+/// The longest tuple that is a list of parameters.
+const MAX_PARAMS: usize = 12;
+
+/// What stands in the attribute's parentheses.
+pub struct Options {
+    instances: Vec<AngleBracketedGenericArguments>,
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream) -> Result<Self> {
+        if input.is_empty() {
+            return Ok(Self { instances: Vec::new() });
+        }
+        let option: Ident = input.parse()?;
+        if option != "instances" {
+            return Err(Error::new_spanned(option, "the only option is `instances(<..>, <..>)`"));
+        }
+        let list;
+        parenthesized!(list in input);
+        Ok(Self {
+            instances: Punctuated::<_, Token![,]>::parse_terminated(&list)?.into_iter().collect(),
+        })
+    }
+}
+
+pub fn expand(options: Options, function: ItemFn) -> Result<TokenStream> {
+    check(&function.sig, &options)?;
+    let declaration = declare(&function);
+    let body = implement_body(&function)?;
+    let name = &function.sig.ident;
+    let text = name.unraw().to_string();
+    let instances = if options.instances.is_empty() {
+        instantiate(quote!(#name), &text, &format!("kernel_{text}"))
+    } else {
+        let instances = options.instances.iter().enumerate().map(|(index, arguments)| {
+            // Compilers space tokens differently, and the name is part of the layout's digest.
+            let shown = arguments.to_token_stream().to_string().replace(char::is_whitespace, "");
+            instantiate(
+                quote!(#name #arguments),
+                &format!("{text}{shown}"),
+                &format!("kernel{index}_{text}"),
+            )
+        });
+        instances.collect()
+    };
+    Ok(quote!(#declaration #body #instances))
+}
+
+fn check(signature: &Signature, options: &Options) -> Result<()> {
+    let refuse = |tokens: &dyn ToTokens, message: &str| Err(Error::new_spanned(tokens, message));
+    if let ReturnType::Type(..) = signature.output {
+        return refuse(
+            &signature.output,
+            "a kernel returns nothing; push its results to a container",
+        );
+    }
+    if signature.asyncness.is_some()
+        || signature.abi.is_some()
+        || !matches!(signature.safety, syn::Safety::Default)
+    {
+        return refuse(
+            signature,
+            "a kernel is an ordinary safe function: not `async`, `extern` or `unsafe`",
+        );
+    }
+    if !signature.ident.to_string().is_ascii() {
+        return refuse(&signature.ident, "the name of a GPU entry point must be ASCII");
+    }
+    if let Some(lifetime) = signature.generics.lifetimes().next() {
+        return refuse(lifetime, "a kernel's views last for its launch; leave their lifetimes out");
+    }
+    match (signature.generics.params.is_empty(), options.instances.first()) {
+        (true, Some(instance)) => refuse(instance, "only a generic kernel has instances"),
+        (false, None) => refuse(
+            &signature.generics,
+            "a generic kernel must list the instances to compile, as in `#[kernel(instances(<u32>, <f32>))]`",
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// The type that stands for the kernel, and the way to get a value of it.
+fn declare(ItemFn { attrs, vis, sig, .. }: &ItemFn) -> TokenStream {
+    let name = &sig.ident;
+    let docs =
+        attrs.iter().filter(|attribute| attribute.path().is_ident("doc")).collect::<Vec<_>>();
+    if sig.generics.params.is_empty() {
+        return quote! {
+            #(#docs)*
+            #[allow(non_camel_case_types)]
+            #[derive(Clone, Copy, Debug)]
+            #vis struct #name;
+        };
+    }
+    let (impl_generics, type_generics, where_clause) = sig.generics.split_for_impl();
+    let types = sig.generics.type_params().map(|parameter| &parameter.ident);
+    quote! {
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy, Debug)]
+        #vis struct #name #impl_generics #where_clause {
+            types: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
+        }
+
+        #(#docs)*
+        #vis const fn #name #impl_generics() -> #name #type_generics #where_clause {
+            #name { types: ::core::marker::PhantomData }
+        }
+    }
+}
+
+fn is_scope(ty: &Type) -> bool {
+    match ty {
+        Type::Group(group) => is_scope(&group.elem),
+        Type::Path(path) => path
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| SCOPES.iter().any(|scope| last.ident == scope)),
+        _ => false,
+    }
+}
+
+fn implement_body(function: &ItemFn) -> Result<TokenStream> {
+    let private = quote!(::warpvec_gpu::__private);
+    let (mut params, mut scopes, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+    for input in &function.sig.inputs {
+        let FnArg::Typed(syn::PatType { ty, .. }) = input else {
+            return Err(Error::new_spanned(input, "a kernel is a free function, not a method"));
+        };
+        let (list, types) = if is_scope(ty) {
+            (quote!(scopes), &mut scopes)
+        } else {
+            (quote!(params), &mut params)
+        };
+        if types.len() == MAX_PARAMS {
+            return Err(Error::new_spanned(
+                input,
+                "a kernel takes at most 12 arguments; gather values in a struct",
+            ));
+        }
+        let position = syn::Index::from(types.len());
+        arguments.push(quote_spanned!(ty.span()=> #list.#position));
+        types.push(quote_spanned!(ty.span()=> <fn(&()) -> #ty as #private::Static>::Type));
+    }
+    let nothing = scopes.iter().fold(quote!(()), |rest, _| quote!(#private::Cons((), #rest)));
+
+    let mut body = function.clone();
+    body.attrs.retain(|attribute| {
+        !attribute.path().is_ident("doc") && !attribute.path().is_ident("inline")
+    });
+    body.vis = syn::Visibility::Inherited;
+    body.sig.ident = format_ident!("{}_body", function.sig.ident);
+    let (name, body_name) = (&function.sig.ident, &body.sig.ident);
+    let generics = &function.sig.generics;
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let generic_names = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(parameter) => Some(&parameter.ident),
+        GenericParam::Const(parameter) => Some(&parameter.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    Ok(quote! {
+        impl #impl_generics ::warpvec_gpu::Kernel for #name #type_generics #where_clause {
+            type Params = (#(#params,)*);
+            type Scopes = (#(#scopes,)*);
+            const SCOPES: <Self::Scopes as #private::ParamList>::Raw = #nothing;
+
+            #[inline(always)]
+            #[allow(unused_variables)]
+            fn call(
+                params: <Self::Params as #private::ParamList>::Views<'_>,
+                scopes: <Self::Scopes as #private::ParamList>::Views<'_>,
+            ) {
+                // Inlined, so that the state behind the views stays in registers.
+                #[inline(always)]
+                #[warn(unused_variables)]
+                #[allow(clippy::too_many_arguments)]
+                #body
+
+                #body_name::<#(#generic_names),*>(#(#arguments),*)
+            }
+        }
+    })
+}
+
+fn instantiate(ty: TokenStream, name: &str, symbol: &str) -> TokenStream {
+    quote! {
+        #[automatically_derived]
+        unsafe impl ::warpvec_gpu::Compiled for #ty {
+            const NAME: &'static str = ::core::concat!(::core::module_path!(), "::", #name);
+            const SYMBOL: &'static str = #symbol;
+        }
+
+        ::warpvec_gpu::__entry!(#symbol, #ty);
+    }
+}

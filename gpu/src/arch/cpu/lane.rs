@@ -1,0 +1,164 @@
+//! The kernel thread that the current OS thread is running, and its link to the scheduler.
+
+use core::cell::Cell;
+use core::panic::Location;
+use core::ptr;
+
+use crate::arch::{WARP, thread_in_block};
+
+/// A place in the source.
+pub type Site = &'static Location<'static>;
+
+/// What a thread needs from whatever runs it. The methods that wait end the thread by unwinding if
+/// the launch has failed.
+pub trait Scheduler {
+    /// Offers to run another thread before the next access to memory.
+    fn preempt(&self);
+    /// Lets other threads run, because this one is waiting for them.
+    fn spin(&self);
+    /// Groups this thread with some lanes of its warp that call with the same site and key.
+    fn converge(&self, site: Site, key: u64) -> u32;
+    /// Waits for the lanes of `mask`, and passes their requests to [`Exchange::resolve`].
+    fn exchange(&self, mask: u32, request: Exchange);
+    /// Waits for all the block's threads.
+    fn barrier(&self, id: u32, site: Site);
+    /// Fails the launch, whether or not the current panic is caught.
+    fn fail(&self);
+}
+
+/// One lane's part in a warp instruction.
+#[derive(Clone, Copy)]
+pub struct Exchange {
+    pub(super) site: Site,
+    pub(super) size: usize,
+    pub(super) input: *const u8,
+    pub(super) output: *mut u8,
+    /// The lane whose input this one takes, or `None` for a mask of those whose input is not zero.
+    pub(super) from: Option<u32>,
+}
+
+impl Exchange {
+    /// Where the instruction was issued.
+    pub fn site(&self) -> Site {
+        self.site
+    }
+
+    /// Whether the two requests are one instruction.
+    pub fn pairs_with(&self, other: &Self) -> bool {
+        self.size == other.size
+            && self.from.is_some() == other.from.is_some()
+            && (ptr::eq(self.site, other.site) || self.site == other.site)
+    }
+
+    /// Gives each lane of `mask` its result.
+    ///
+    /// # Safety
+    ///
+    /// `request` gives the requests of lanes that are all still waiting, and that pair.
+    pub unsafe fn resolve(mask: u32, request: impl Fn(u32) -> Self) {
+        let lanes = || (0..WARP).filter(|lane| mask >> lane & 1 != 0);
+        let mut ballot = None;
+        for own in lanes().map(&request) {
+            // SAFETY: waiting lanes keep their inputs and outputs alive. A ballot's input is a
+            // `bool` and its output a `u32`; a shuffle's are both `size` bytes.
+            unsafe {
+                match own.from {
+                    Some(from) => {
+                        own.output.copy_from_nonoverlapping(request(from).input, own.size)
+                    }
+                    None => own.output.cast::<u32>().write(*ballot.get_or_insert_with(|| {
+                        lanes().map(|lane| u32::from(*request(lane).input) << lane).sum()
+                    })),
+                }
+            }
+        }
+    }
+}
+
+/// A kernel thread.
+#[derive(Clone, Copy)]
+pub struct Lane {
+    /// The thread's place in its block.
+    pub thread: [u32; 3],
+    /// The block's place in the grid.
+    pub block: [u32; 3],
+    /// Threads in a block.
+    pub block_shape: [u32; 3],
+    /// Blocks in the grid.
+    pub grid_shape: [u32; 3],
+    /// The block's shared memory, aligned to 16 bytes.
+    pub shared: *mut u8,
+    /// Whether the schedule hunts for bugs: it preempts, groups lanes, and deals items as the GPU
+    /// does. Otherwise a thread runs until it must wait, and takes items that lie together.
+    pub seeded: bool,
+    /// What runs the thread.
+    pub scheduler: *const dyn Scheduler,
+}
+
+std::thread_local! {
+    static CURRENT: Cell<*const Lane> = const { Cell::new(ptr::null()) };
+}
+
+impl Lane {
+    /// Runs `work` as this thread.
+    ///
+    /// # Safety
+    ///
+    /// The shared memory and the scheduler stay valid until `work` returns.
+    #[inline]
+    pub unsafe fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        struct Restore(*const Lane);
+        impl Drop for Restore {
+            #[inline]
+            fn drop(&mut self) {
+                CURRENT.with(|current| current.set(self.0));
+            }
+        }
+        let _restore = Restore(CURRENT.with(|current| current.replace(self)));
+        work()
+    }
+
+    #[inline(always)]
+    pub(super) fn current() -> Self {
+        let lane = CURRENT.with(Cell::get);
+        assert!(!lane.is_null(), "a warpvec view was used outside its kernel's thread");
+        // SAFETY: `enter` borrows the lane for as long as it is current.
+        unsafe { *lane }
+    }
+
+    #[inline(always)]
+    pub(super) fn scheduler(&self) -> &dyn Scheduler {
+        // SAFETY: `enter`'s contract.
+        unsafe { &*self.scheduler }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn thread_xyz() -> [u32; 3] {
+    Lane::current().thread
+}
+
+#[inline(always)]
+pub(crate) fn block_xyz() -> [u32; 3] {
+    Lane::current().block
+}
+
+#[inline(always)]
+pub(crate) fn block_shape() -> [u32; 3] {
+    Lane::current().block_shape
+}
+
+#[inline(always)]
+pub(crate) fn grid_shape() -> [u32; 3] {
+    Lane::current().grid_shape
+}
+
+#[inline(always)]
+pub(crate) fn lane() -> u32 {
+    thread_in_block() % WARP
+}
+
+#[inline(always)]
+pub(crate) fn deals_stretches() -> bool {
+    !Lane::current().seeded
+}

@@ -1,0 +1,16 @@
+//! The CPU. The host's back end runs the threads; this module is what a thread sees of it.
+
+mod entry;
+mod lane;
+mod maths;
+mod memory;
+mod sync;
+
+pub(super) mod target {
+    pub(crate) use super::lane::{
+        block_shape, block_xyz, deals_stretches, grid_shape, lane, thread_xyz,
+    };
+    pub(crate) use super::{maths::*, memory::*, sync::*};
+}
+
+pub use lane::{Exchange, Lane, Scheduler, Site};

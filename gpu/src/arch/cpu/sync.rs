@@ -1,0 +1,104 @@
+//! Warp instructions, barriers and waiting, as requests to the scheduler.
+//!
+//! The contracts are those of the GPU's functions of the same names.
+
+use core::mem::{MaybeUninit, forget};
+use core::panic::Location;
+
+use super::lane::{Exchange, Lane, lane};
+
+#[inline(always)]
+#[track_caller]
+pub(crate) fn converged(key: u64) -> u32 {
+    let current = Lane::current();
+    if current.seeded { current.scheduler().converge(Location::caller(), key) } else { 1 << lane() }
+}
+
+#[inline(always)]
+pub(crate) fn any_nearby(condition: bool) -> bool {
+    condition
+}
+
+/// Needs `Output` to be `u32` and `Input` to be `bool` if `from` is `None`, and the two to be one
+/// type otherwise.
+#[track_caller]
+unsafe fn exchange<Input, Output>(mask: u32, input: Input, from: Option<u32>) -> Output {
+    let mut output = MaybeUninit::<Output>::uninit();
+    let request = Exchange {
+        site: Location::caller(),
+        size: size_of::<Input>(),
+        input: (&raw const input).cast(),
+        output: output.as_mut_ptr().cast(),
+        from,
+    };
+    Lane::current().scheduler().exchange(mask, request);
+    // SAFETY: the scheduler returns only once it has resolved the request.
+    unsafe { output.assume_init() }
+}
+
+#[inline(always)]
+#[track_caller]
+pub(crate) unsafe fn ballot(mask: u32, condition: bool) -> u32 {
+    if mask.is_power_of_two() {
+        return if condition { mask } else { 0 };
+    }
+    // SAFETY: a ballot's types.
+    unsafe { exchange(mask, condition, None) }
+}
+
+#[inline(always)]
+#[track_caller]
+pub(crate) unsafe fn shuffle<T: Copy>(mask: u32, value: T, from: u32) -> T {
+    assert!(
+        mask.checked_shr(from).is_some_and(|lanes| lanes & 1 != 0),
+        "lane {from} takes no part in the shuffle"
+    );
+    if mask.is_power_of_two() {
+        return value;
+    }
+    // SAFETY: a shuffle's types.
+    unsafe { exchange(mask, value, Some(from)) }
+}
+
+pub(crate) unsafe fn all_equal(mask: u32, value: u64) -> bool {
+    // SAFETY: the caller's lanes all arrive.
+    unsafe { ballot(mask, shuffle(mask, value, mask.trailing_zeros()) != value) == 0 }
+}
+
+#[track_caller]
+pub(crate) unsafe fn sync_warp(mask: u32) {
+    // SAFETY: the caller's lanes all arrive.
+    unsafe { ballot(mask, true) };
+}
+
+/// Fails the launch unless all the lanes of `mask` arrive from the caller's line.
+#[track_caller]
+pub(crate) fn same_site(mask: u32) {
+    // SAFETY: the scheduler reports lanes that do not arrive.
+    unsafe { sync_warp(mask) };
+}
+
+#[track_caller]
+pub(crate) unsafe fn barrier(id: u32) {
+    Lane::current().scheduler().barrier(id, Location::caller());
+}
+
+pub(crate) fn spin() {
+    Lane::current().scheduler().spin();
+}
+
+/// Runs user code that the library cannot do without, such as that which fills reserved slots. A
+/// kernel that catches a panic from it must not pass for a success.
+#[inline(always)]
+pub(crate) fn fail_on_unwind<R>(work: impl FnOnce() -> R) -> R {
+    struct Fail;
+    impl Drop for Fail {
+        fn drop(&mut self) {
+            Lane::current().scheduler().fail();
+        }
+    }
+    let guard = Fail;
+    let result = work();
+    forget(guard);
+    result
+}

@@ -1,0 +1,125 @@
+//! All that differs between the GPU and the CPU. No other module knows the target.
+//!
+//! Each target provides the same names:
+//!
+//! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`;
+//! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
+//! - waiting and failing: `barrier`, `spin`, `fail_on_unwind`;
+//! - memory: `read`, `write`, `fence`, [`Word`] for `u32` and `u64`, and `Shared`;
+//! - maths: `sqrt_f32`, `sqrt_f64`, `fma_f32`, `fma_f64`, and rounding.
+
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod cpu;
+#[cfg(target_arch = "nvptx64")]
+pub mod ptx;
+
+#[cfg(not(target_arch = "nvptx64"))]
+pub(crate) use cpu::target::*;
+#[cfg(target_arch = "nvptx64")]
+pub(crate) use ptx::target::*;
+
+/// Threads in a warp.
+pub const WARP: u32 = 32;
+
+/// The ordering of an atomic access to device memory, among all the threads of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Relaxed,
+    Acquire,
+    Release,
+    AcqRel,
+}
+
+/// A read-modify-write operation on the bits of a [`Word`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    Add,
+    FloatAdd,
+    Min,
+    Max,
+    SignedMin,
+    SignedMax,
+    Or,
+    Swap,
+}
+
+/// An integer that the hardware can access atomically.
+///
+/// Each method needs an aligned address in a live allocation, which no other thread accesses
+/// except atomically. Operations that change the word return what it held before.
+#[expect(missing_docs, clippy::missing_safety_doc, reason = "the contract is the trait's")]
+pub trait Word: bytemuck::Pod + Eq + From<u32> + Into<u64> {
+    const ALL_ONES: Self;
+
+    unsafe fn load(at: *const Self, order: Order) -> Self;
+    unsafe fn store(at: *mut Self, value: Self, order: Order);
+    unsafe fn fetch(at: *mut Self, op: Op, value: Self, order: Order) -> Self;
+    /// Relaxed.
+    unsafe fn compare_and_swap(at: *mut Self, expected: Self, new: Self) -> Self;
+
+    // Relaxed, among the threads of a block.
+    unsafe fn load_shared(at: Shared) -> Self;
+    unsafe fn fetch_shared(at: Shared, op: Op, value: Self) -> Self;
+    unsafe fn compare_and_swap_shared(at: Shared, expected: Self, new: Self) -> Self;
+}
+
+#[inline(always)]
+pub(crate) fn block_threads() -> u32 {
+    let [x, y, z] = block_shape();
+    x * y * z
+}
+
+#[inline(always)]
+pub(crate) fn thread_in_block() -> u32 {
+    let ([x, y, z], [width, height, _]) = (thread_xyz(), block_shape());
+    x + width * (y + height * z)
+}
+
+#[inline(always)]
+pub(crate) fn block_count() -> usize {
+    let [x, y, z] = grid_shape();
+    // A grid is at most 65,535 blocks high and deep.
+    x as usize * (y * z) as usize
+}
+
+#[inline(always)]
+pub(crate) fn block_index() -> usize {
+    let ([x, y, z], [width, height, _]) = (block_xyz(), grid_shape());
+    x as usize + width as usize * (y + height * z) as usize
+}
+
+#[inline(always)]
+pub(crate) fn thread_count() -> usize {
+    block_count() * block_threads() as usize
+}
+
+#[inline(always)]
+pub(crate) fn thread_index() -> usize {
+    block_index() * block_threads() as usize + thread_in_block() as usize
+}
+
+#[inline(always)]
+pub(crate) fn warp_in_block() -> u32 {
+    thread_in_block() / WARP
+}
+
+#[inline(always)]
+pub(crate) fn block_warps() -> u32 {
+    block_threads().div_ceil(WARP)
+}
+
+/// The threads of this warp: fewer than [`WARP`] only in a block's last.
+#[inline(always)]
+pub(crate) fn warp_lanes() -> u32 {
+    (block_threads() - warp_in_block() * WARP).min(WARP)
+}
+
+#[inline(always)]
+pub(crate) fn warp_mask() -> u32 {
+    u32::MAX >> (WARP - warp_lanes())
+}
+
+#[inline(always)]
+pub(crate) fn lanes_below() -> u32 {
+    (1 << lane()) - 1
+}

@@ -1,0 +1,118 @@
+//! Accesses to device memory, and atomics with their order and scope spelled out.
+//!
+//! `core`'s atomics lose their ordering on this target, or take system scope.
+
+use core::arch::asm;
+
+use super::shared::Shared;
+use crate::arch::{Op, Order, Word};
+
+#[inline(always)]
+pub(crate) unsafe fn read<T: Copy>(at: *const T) -> T {
+    // SAFETY: the caller's, as for `ptr::read`.
+    unsafe { at.read() }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn write<T: Copy>(at: *mut T, value: T) {
+    // SAFETY: the caller's, as for `ptr::write`.
+    unsafe { at.write(value) }
+}
+
+/// An acquire and release fence among all the threads of the launch.
+#[inline(always)]
+pub(crate) fn fence() {
+    // SAFETY: only orders accesses.
+    unsafe { asm!("fence.acq_rel.gpu;", options(nostack)) };
+}
+
+/// One instruction of the form `result, [address], operands`.
+macro_rules! access {
+    ($class:ident, [$($instruction:expr),*], $address_class:ident $at:expr $(, $hole:literal $operand:expr)*) => {{
+        let result;
+        // SAFETY: `Word`'s contract makes the address valid.
+        unsafe {
+            asm!(concat!($($instruction,)* " {}, [{}]", $($hole,)* ";"), lateout($class) result,
+                in($address_class) $at, $(in($class) $operand,)* options(nostack));
+        }
+        result
+    }};
+}
+
+macro_rules! atom {
+    ($op:expr, $bits:literal, $class:ident, $qualifiers:literal, $address_class:ident $at:expr, $value:expr) => {
+        atom!(@match $op, $bits, $class, $qualifiers, $address_class $at, $value,
+            Add ".add.u" FloatAdd ".add.f" Min ".min.u" Max ".max.u"
+            SignedMin ".min.s" SignedMax ".max.s" Or ".or.b" Swap ".exch.b")
+    };
+    (@match $op:expr, $bits:literal, $class:ident, $qualifiers:literal, $address_class:ident $at:expr, $value:expr,
+        $($variant:ident $name:literal)*) => {
+        match $op {
+            $(Op::$variant => {
+                access!($class, ["atom", $qualifiers, $name, $bits], $address_class $at, ", {}" $value)
+            })*
+        }
+    };
+}
+
+macro_rules! word {
+    ($word:ty, $bits:literal, $class:ident) => {
+        impl Word for $word {
+            const ALL_ONES: Self = Self::MAX;
+
+            #[inline(always)]
+            unsafe fn load(at: *const Self, order: Order) -> Self {
+                match order {
+                    Order::Relaxed => access!($class, ["ld.relaxed.gpu.global.b", $bits], reg64 at),
+                    _ => access!($class, ["ld.acquire.gpu.global.b", $bits], reg64 at),
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn store(at: *mut Self, value: Self, order: Order) {
+                // SAFETY: `Word`'s contract makes the address valid.
+                unsafe {
+                    match order {
+                        Order::Relaxed => asm!(concat!("st.relaxed.gpu.global.b", $bits, " [{}], {};"),
+                            in(reg64) at, in($class) value, options(nostack)),
+                        _ => asm!(concat!("st.release.gpu.global.b", $bits, " [{}], {};"),
+                            in(reg64) at, in($class) value, options(nostack)),
+                    }
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn fetch(at: *mut Self, op: Op, value: Self, order: Order) -> Self {
+                match order {
+                    Order::Relaxed => atom!(op, $bits, $class, ".relaxed.gpu.global", reg64 at, value),
+                    Order::Acquire => atom!(op, $bits, $class, ".acquire.gpu.global", reg64 at, value),
+                    Order::Release => atom!(op, $bits, $class, ".release.gpu.global", reg64 at, value),
+                    Order::AcqRel => atom!(op, $bits, $class, ".acq_rel.gpu.global", reg64 at, value),
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn compare_and_swap(at: *mut Self, expected: Self, new: Self) -> Self {
+                access!($class, ["atom.relaxed.gpu.global.cas.b", $bits], reg64 at, ", {}" expected, ", {}" new)
+            }
+
+            #[inline(always)]
+            unsafe fn load_shared(at: Shared) -> Self {
+                access!($class, ["ld.relaxed.cta.shared.b", $bits], reg32 at.0)
+            }
+
+            #[inline(always)]
+            unsafe fn fetch_shared(at: Shared, op: Op, value: Self) -> Self {
+                atom!(op, $bits, $class, ".relaxed.cta.shared", reg32 at.0, value)
+            }
+
+            #[inline(always)]
+            unsafe fn compare_and_swap_shared(at: Shared, expected: Self, new: Self) -> Self {
+                access!($class, ["atom.relaxed.cta.shared.cas.b", $bits], reg32 at.0, ", {}" expected, ", {}" new)
+            }
+        }
+    };
+}
+
+word!(u32, 32, reg32);
+word!(u64, 64, reg64);

@@ -1,0 +1,18 @@
+//! The GPU, through inline PTX that both upstream rustc and Rust-CUDA accept.
+//!
+//! Neither compiler knows that inline PTX is convergent, and both may copy it into the arms of a
+//! branch. So barriers use the unaligned form, and each warp instruction names its lanes.
+
+mod atomic;
+mod entry;
+mod maths;
+mod position;
+mod shared;
+mod sync;
+mod words;
+
+pub(super) mod target {
+    pub(crate) use super::{atomic::*, maths::*, position::*, shared::*, sync::*};
+}
+
+pub use entry::{compare_bytes, record_layout, trap};

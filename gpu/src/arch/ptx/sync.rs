@@ -1,0 +1,107 @@
+//! Warp instructions, barriers and waiting.
+//!
+//! A function that takes a `mask` must be called by each lane in it, with that same mask.
+
+use core::arch::asm;
+use core::mem::MaybeUninit;
+
+use super::words::Words;
+
+#[inline(always)]
+fn active_lanes() -> u32 {
+    let mask: u32;
+    // SAFETY: touches no memory. It is not `pure`, so it stays where it is written.
+    unsafe { asm!("activemask.b32 {};", out(reg32) mask, options(nomem, nostack)) };
+    mask
+}
+
+#[inline(always)]
+unsafe fn lanes_matching(mask: u32, key: u64) -> u32 {
+    let lanes: u32;
+    // SAFETY: the caller's lanes all arrive.
+    unsafe {
+        asm!("match.any.sync.b64 {}, {}, {};", out(reg32) lanes, in(reg64) key, in(reg32) mask,
+            options(nomem, nostack));
+    }
+    lanes
+}
+
+/// Some lanes of this warp, this one among them, that are here now with the same `key`. Each of
+/// them gets the same mask.
+#[inline(always)]
+pub(crate) fn converged(key: u64) -> u32 {
+    // SAFETY: the active lanes are, by definition, executing this.
+    unsafe { lanes_matching(active_lanes(), key) }
+}
+
+/// True if `condition` is; may also be true because it holds for another lane that is here now.
+#[inline(always)]
+pub(crate) fn any_nearby(condition: bool) -> bool {
+    // SAFETY: the active lanes are, by definition, executing this.
+    unsafe { ballot(active_lanes(), condition) != 0 }
+}
+
+/// The lanes of `mask` whose `condition` holds.
+#[inline(always)]
+pub(crate) unsafe fn ballot(mask: u32, condition: bool) -> u32 {
+    let lanes: u32;
+    // SAFETY: the caller's lanes all arrive.
+    unsafe {
+        asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, {2}; }}",
+            out(reg32) lanes, in(reg32) u32::from(condition), in(reg32) mask, options(nomem, nostack));
+    }
+    lanes
+}
+
+/// The `value` of lane `from`, which must be in `mask`.
+#[inline(always)]
+pub(crate) unsafe fn shuffle<T: Copy>(mask: u32, value: T, from: u32) -> T {
+    let mut words = Words::new(MaybeUninit::new(value));
+    words.for_each(
+        #[inline(always)]
+        // SAFETY: the caller's lanes all arrive.
+        |_, word| unsafe {
+            asm!("shfl.sync.idx.b32 {}, {}, {}, 31, {};", lateout(reg32) *word, in(reg32) *word,
+                in(reg32) from, in(reg32) mask, options(nomem, nostack));
+        },
+    );
+    // SAFETY: every word comes from the one valid `T` in lane `from`.
+    unsafe { words.value.assume_init() }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn all_equal(mask: u32, value: u64) -> bool {
+    // SAFETY: the caller's lanes all arrive.
+    unsafe { lanes_matching(mask, value) == mask }
+}
+
+/// Waits for the lanes of `mask`, and orders their memory accesses.
+#[inline(always)]
+pub(crate) unsafe fn sync_warp(mask: u32) {
+    // SAFETY: the caller's lanes all arrive.
+    unsafe { asm!("bar.warp.sync {};", in(reg32) mask, options(nostack)) };
+}
+
+/// Only the CPU can tell whether the threads of a collective came from one call.
+#[inline(always)]
+pub(crate) fn same_site(_mask: u32) {}
+
+/// Waits for the block's threads at barrier `id`, below 16, and orders their memory accesses.
+#[inline(always)]
+pub(crate) unsafe fn barrier(id: u32) {
+    // SAFETY: the caller's threads all arrive.
+    unsafe { asm!("barrier.sync {};", in(reg32) id, options(nostack)) };
+}
+
+/// One round of waiting for another thread.
+#[inline(always)]
+pub(crate) fn spin() {
+    // SAFETY: only passes time.
+    unsafe { asm!("nanosleep.u32 40;", options(nomem, nostack)) };
+}
+
+/// A panic on the GPU traps at once, so there is no unwinding to catch.
+#[inline(always)]
+pub(crate) fn fail_on_unwind<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}

@@ -1,0 +1,161 @@
+//! The views of a `DeviceCell`: a vector that always holds one item.
+
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+use bytemuck::Pod;
+
+use crate::arch::{self, Op, Order, Shared, Word};
+use crate::launch::{Duty, Needs, Param, Setup, storage_param};
+use crate::plain::Layout;
+use crate::scope::InKernel;
+use crate::storage::{Mark, RawStorage, WithScratch};
+use crate::{Block, Plain};
+
+/// The value of a `DeviceCell`, to read. The host passes `&cell`.
+#[derive(Clone, Copy)]
+pub struct Value<'a, T>(&'a T);
+
+storage_param!(Value<T: Plain>, reads need);
+
+impl<T> Value<'_, T> {
+    /// Needs a live cell of `T` that nothing changes while the view lasts.
+    #[inline(always)]
+    unsafe fn new(cell: RawStorage) -> Self {
+        // SAFETY: a cell always holds a value.
+        Self(unsafe { &*cell.slot(0) })
+    }
+}
+
+impl<T> Deref for Value<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+/// Combines a `Part` from every thread of the launch, and then runs one step on the `T` in a
+/// `DeviceCell`. The host passes `&mut cell`.
+///
+/// The step runs in whichever block finishes last, so no block waits and no second launch is
+/// needed. Parts are combined in the order of their threads, in a grouping that depends only on the
+/// launch's shape, so a sum of floats is the same on every run.
+///
+/// **Every thread of the launch must call [`finish`](Self::finish).** Otherwise the launch fails.
+pub struct LastBlock<'a, Part, T> {
+    state: &'a State,
+    scope: InKernel<'a, (Part, T)>,
+}
+
+pub struct State {
+    /// The header's `aside` counts the blocks that have finished, and is zero between launches. The
+    /// scratch has room for a `Part` from each block.
+    raw: WithScratch,
+    block: Block<'static>,
+    is_last: Shared,
+    duty: Duty,
+}
+
+// SAFETY: only the step writes the cell, once every block has given up reading it.
+unsafe impl<Part: Plain + Pod, T: Plain> Param for LastBlock<'static, Part, T> {
+    type Raw = WithScratch;
+    type State = State;
+    type View<'a> = LastBlock<'a, Part, T>;
+
+    const LAYOUT: Layout =
+        Layout::named("LastBlock").and(<Part as Plain>::LAYOUT).and(<T as Plain>::LAYOUT);
+    // Several items a thread leave the last block fewer parts to combine.
+    const NEEDS: Needs =
+        Block::NEEDS.and(Needs { shared_bytes: 16, items_per_thread: 16, ..Needs::NONE });
+
+    #[inline(always)]
+    unsafe fn enter(raw: &WithScratch, setup: &mut Setup) -> State {
+        // SAFETY: `NEEDS` includes the block's.
+        let block = unsafe { Block::enter(&(), setup) };
+        State { raw: *raw, block, is_last: setup.shared(16), duty: Duty::new() }
+    }
+
+    #[inline(always)]
+    unsafe fn view(state: &State) -> LastBlock<'_, Part, T> {
+        LastBlock { state, scope: PhantomData }
+    }
+
+    #[inline(always)]
+    unsafe fn leave(state: &State) {
+        assert!(
+            state.duty.is_done(),
+            "a thread returned without calling `LastBlock::finish`; every thread must"
+        );
+    }
+
+    #[inline(always)]
+    unsafe fn fault(raw: &WithScratch) -> Option<Mark> {
+        // SAFETY: `Param`'s contract.
+        unsafe { raw.storage.fault(raw.storage.need()) }
+    }
+
+    #[inline(always)]
+    unsafe fn inherit(raw: &WithScratch, mark: Mark) {
+        // SAFETY: `Param`'s contract.
+        unsafe { raw.storage.inherit(mark) }
+    }
+}
+
+impl<Part: Plain + Pod, T: Plain> LastBlock<'_, Part, T> {
+    /// The cell's value from before this launch.
+    #[inline(always)]
+    pub fn get(&self) -> T {
+        // SAFETY: the step runs only after this thread has given the view to `finish`.
+        unsafe { arch::read(self.state.raw.storage.slot(0)) }
+    }
+
+    /// Contributes this thread's `part`, of up to 64 bytes. One thread of the launch then calls
+    /// `step` with the combination of all of them, and the cell's value to change.
+    ///
+    /// `combine` must be associative.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn finish(
+        self,
+        part: Part,
+        combine: impl Fn(Part, Part) -> Part,
+        step: impl FnOnce(Part, &mut T),
+    ) {
+        let State { raw, block, is_last, duty } = self.state;
+        let (parts, finished, blocks) =
+            (raw.scratch.cast::<Part>(), raw.storage.aside(), arch::block_count());
+        let of_block = block.reduce(part, &combine);
+
+        // SAFETY: each block writes its own part, and the last reads them only after its ticket.
+        // Every thread comes to the barrier, or fails the launch in `leave`.
+        unsafe {
+            if block.thread() == 0 {
+                arch::write(parts.add(block.index()), of_block);
+                // Releases this block's part and its reads of the cell; in the last block, acquires
+                // those of all the others.
+                let before = Word::fetch(finished, Op::Add, 1, Order::AcqRel);
+                is_last.write(u32::from(before + 1 == blocks as u64));
+            }
+            block.barrier();
+            if is_last.read::<u32>() != 0 {
+                let stretch = blocks.div_ceil(block.threads() as usize);
+                let first = block.thread() as usize * stretch;
+                let own = (first..blocks.min(first + stretch))
+                    .map(|i| arch::read(parts.add(i)))
+                    .reduce(&combine);
+                let all = block
+                    .scan(own.unwrap_or(part), blocks.div_ceil(stretch) as u32, &combine)
+                    .total;
+                if block.thread() == 0 {
+                    Word::store(finished, 0, Order::Relaxed);
+                    let mut value = arch::read(raw.storage.slot::<T>(0));
+                    step(all, &mut value);
+                    arch::write(raw.storage.slot(0), value);
+                }
+            }
+        }
+        duty.done();
+    }
+}

@@ -1,0 +1,118 @@
+//! What `#[kernel]` implements, and the code that each thread runs around the body.
+
+use super::{Needs, ParamList, Setup};
+use crate::arch;
+use crate::plain::Layout;
+
+/// A kernel's signature and code. Only [`#[kernel]`](crate::kernel) implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel",
+    note = "mark the function `#[kernel]`"
+)]
+pub trait Kernel: 'static {
+    /// A tuple of the parameters that the host gives an argument for.
+    type Params: ParamList;
+
+    /// The parameters that the launch itself provides, such as `Thread`.
+    #[doc(hidden)]
+    type Scopes: ParamList;
+
+    /// What the host sends for the scopes, which is nothing.
+    #[doc(hidden)]
+    const SCOPES: <Self::Scopes as ParamList>::Raw;
+
+    #[doc(hidden)]
+    fn call(
+        params: <Self::Params as ParamList>::Views<'_>,
+        scopes: <Self::Scopes as ParamList>::Views<'_>,
+    );
+}
+
+/// A kernel that has an entry point on the GPU: any that is not generic, and the listed instances of
+/// one that is. Generic host code asks for an instance with `where keep<T>: Compiled`.
+///
+/// # Safety
+///
+/// Implement it only by [`#[kernel]`](crate::kernel): its hidden items may change.
+// Were `Kernel` a supertrait, that bound would hide the kernel's parameters from the compiler.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not compiled as a kernel",
+    note = "a generic kernel must list this instance, as in `#[kernel(instances(<u32>))]`"
+)]
+pub unsafe trait Compiled {
+    /// The kernel's path, for messages.
+    const NAME: &'static str;
+
+    /// The name of the GPU's entry point.
+    #[doc(hidden)]
+    const SYMBOL: &'static str;
+}
+
+/// What the host decided about a launch.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Plan {
+    /// The shared memory that each thread has in each stage, as a multiple of 16 bytes.
+    pub stage_bytes: u32,
+    /// Whether to run the body. A launch of no threads still passes faults on, with one that does
+    /// nothing else.
+    pub has_threads: u32,
+}
+
+/// The one parameter of a kernel's entry point.
+#[repr(C)]
+pub struct Arguments<K: Kernel> {
+    /// What the host decided.
+    pub plan: Plan,
+    /// What the host sends for each parameter.
+    pub raw: <K::Params as ParamList>::Raw,
+}
+
+/// All that the kernel's parameters ask of a launch.
+pub const fn needs_of<K: Kernel>() -> Needs {
+    K::Params::NEEDS.and(K::Scopes::NEEDS)
+}
+
+/// A digest of everything on which the host and the entry point must agree.
+pub const fn layout_of<K: Kernel + Compiled>() -> u64 {
+    let needs = needs_of::<K>();
+    assert!(
+        needs.barriers <= 16,
+        "a block has only 16 barriers, and this kernel's parameters need more"
+    );
+    Layout::of::<Arguments<K>>(K::NAME)
+        .and(Layout::named(env!("CARGO_PKG_VERSION")))
+        .and(K::Params::LAYOUT)
+        .and(K::Scopes::LAYOUT)
+        .number(needs.shared_bytes as usize)
+        .0
+}
+
+/// Runs one thread of a launch.
+///
+/// # Safety
+///
+/// Every thread of the launch calls it once, with arguments whose containers the host has lent to
+/// the launch, and with the shared memory that the kernel's needs and the plan add up to.
+#[inline(always)]
+pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>) {
+    let Arguments { plan, raw } = arguments;
+    // SAFETY: this is the sequence of calls that `Param` asks for.
+    unsafe {
+        let ([x, y, z], [i, j, k]) = (arch::thread_xyz(), arch::block_xyz());
+        if x | y | z | i | j | k == 0 {
+            if let Some(mark) = K::Params::fault(raw) {
+                K::Params::inherit(raw, mark);
+            }
+            if plan.has_threads == 0 {
+                return;
+            }
+        }
+        let mut setup = Setup::new(plan.stage_bytes);
+        let scopes = K::Scopes::enter(&K::SCOPES, &mut setup);
+        let params = K::Params::enter(raw, &mut setup);
+        K::call(K::Params::views(&params), K::Scopes::views(&scopes));
+        K::Params::leave(&params);
+        K::Scopes::leave(&scopes);
+    }
+}

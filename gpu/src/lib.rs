@@ -1,0 +1,116 @@
+//! Containers that a GPU kernel can push to, and all else that a kernel calls. The `warpvec` crate
+//! owns their storage on the host, and launches the kernels.
+//!
+//! A kernel crate is `no_std`, and is compiled once for the GPU and once for the CPU:
+//!
+//! ```
+//! use warpvec_gpu::prelude::*;
+//!
+//! warpvec_gpu::kernel_crate!();
+//!
+//! #[kernel]
+//! pub fn keep_even(thread: Thread, input: Items<u32>, output: Stage<u32>) {
+//!     for i in thread.grid_stride(input.len()) {
+//!         if input[i] % 2 == 0 {
+//!             output.push(input[i]);
+//!         }
+//!     }
+//! }
+//! ```
+//!
+//! A parameter's type says what the kernel may do with a container in this launch:
+//!
+//! | The host's | To read (`&`) | To add to (`&mut`) | To change (`&mut`) |
+//! |---|---|---|---|
+//! | `DeviceVec` | [`Items`] | [`Pusher`], [`Stage`], [`Tiles`], [`OrderedTiles`] | [`ItemsMut`], [`Atomics`] |
+//! | `DeviceRows` | [`Rows`] | [`RowPusher`], [`SortedRows`] | [`RowsMut`] |
+//! | `DevicePacked` | [`Packed`] | | [`PackedMut`], [`PackedItemsMut`], [`ColumnsMut`] |
+//! | `DeviceMap` | [`Map`] | [`MapInserter`], [`Aggregator`], [`SharedAggregator`] | |
+//! | `DeviceArena` | [`Arena`] | [`Allocator`] | |
+//! | `DeviceCell` | [`Value`] | | [`LastBlock`], [`Atomics`] |
+//!
+//! Any [`Plain`] value can be a parameter too. [`Thread`], [`Position`], [`Warp`] and [`Block`] come
+//! from the launch itself.
+
+#![no_std]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(allow_internal_unstable, asm_experimental_arch),
+    allow(internal_features)
+)]
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("warpvec needs a 64-bit target, so that `usize` is the same on host and device");
+
+mod arch;
+mod arena;
+mod cell;
+mod inline_vec;
+mod launch;
+mod library;
+mod map;
+mod number;
+mod packed;
+mod plain;
+mod real;
+mod rows;
+mod scope;
+mod sort_key;
+mod storage;
+mod unroll;
+mod vec;
+
+pub use arena::{Allocator, Arena, Handle, RawArena};
+pub use cell::{LastBlock, Value};
+pub use inline_vec::InlineVec;
+pub use launch::{Compiled, Kernel};
+pub use library::RowKernels;
+pub use map::{Aggregate, Aggregator, Map, MapInserter, Max, Min, RawMap, SharedAggregator, Sum};
+pub use number::Number;
+pub use packed::{ColumnsMut, Packed, PackedItemsMut, PackedMut, RawPacked};
+pub use plain::Plain;
+pub use real::Real;
+pub use rows::{RawRows, RowMut, RowPusher, Rows, RowsMut, SortedRows};
+pub use scope::{Block, Position, Thread, Warp};
+pub use sort_key::SortKey;
+pub use storage::Full;
+pub use vec::{Atomic, Atomics, Items, ItemsMut, OrderedTiles, Pusher, RawVec, Stage, Tiles};
+pub use warpvec_macros::{Plain, SortKey, kernel};
+
+/// Iterators that methods return.
+pub mod iter {
+    pub use crate::inline_vec::IntoIter;
+    pub use crate::scope::{Indices, Indices2d};
+}
+
+/// All that a kernel crate usually needs.
+pub mod prelude {
+    pub use crate::{
+        Aggregator, Allocator, Arena, Atomics, Block, ColumnsMut, Full, Handle, InlineVec, Items,
+        ItemsMut, LastBlock, Map, MapInserter, Max, Min, OrderedTiles, Packed, PackedItemsMut,
+        PackedMut, Plain, Position, Pusher, Real, RowPusher, Rows, RowsMut, SharedAggregator,
+        SortKey, SortedRows, Stage, Sum, Thread, Tiles, Value, Warp, kernel,
+    };
+}
+
+/// What the host crate and the macros use. It is no part of the interface, and may change in any
+/// release.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::arch::cpu;
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::arch::ptx;
+    pub use crate::arch::{WARP, Word};
+    pub use crate::launch::*;
+    pub use crate::library::*;
+    pub use crate::map::{home_slot, slots_for};
+    pub use crate::plain::{Layout, has_padding};
+    pub use crate::rows::lock_free_padding;
+    pub use crate::sort_key::precedes_or_ties;
+    pub use crate::storage::{Header, MAX_NEED, Mark, RawStorage, WithScratch};
+    pub use crate::vec::stored_len;
+}

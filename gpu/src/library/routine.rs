@@ -1,0 +1,65 @@
+//! What the library's own kernels have in common.
+
+use crate::launch::{Compiled, Kernel, Needs, Param, Setup};
+use crate::plain::Layout;
+
+/// A `#[repr(C)]` description of some work, and the code that does it.
+pub trait Routine: Copy + 'static {
+    /// The operation that it serves, for messages.
+    const NAME: &'static str;
+    /// The name of its entry point.
+    const SYMBOL: &'static str;
+    /// A digest of the items that it works on.
+    const ITEMS: Layout = Layout(0);
+    /// What it asks of the launch. A size of block is binding.
+    const NEEDS: Needs = Needs::NONE;
+
+    /// Does one thread's part.
+    ///
+    /// # Safety
+    ///
+    /// The fields are as their documentation says, and the launch meets `NEEDS`.
+    unsafe fn run(&self, setup: Setup);
+}
+
+/// A routine as a kernel, and as that kernel's one parameter.
+#[derive(Clone, Copy)]
+pub struct Job<R>(R, Setup);
+
+// SAFETY: only the host's unsafe code can supply a routine, and so vouches for its fields.
+unsafe impl<R: Routine> Param for Job<R> {
+    type Raw = R;
+    type State = Self;
+    type View<'a> = Self;
+
+    const LAYOUT: Layout = R::ITEMS;
+    const NEEDS: Needs = R::NEEDS;
+
+    #[inline(always)]
+    unsafe fn enter(routine: &R, setup: &mut Setup) -> Self {
+        Self(*routine, *setup)
+    }
+
+    #[inline(always)]
+    unsafe fn view(job: &Self) -> Self {
+        *job
+    }
+}
+
+impl<R: Routine> Kernel for Job<R> {
+    type Params = (Self,);
+    type Scopes = ();
+    const SCOPES: () = ();
+
+    #[inline(always)]
+    fn call((Self(routine, setup),): (Self,), (): ()) {
+        // SAFETY: a job comes only from `enter`, in a launch that the host has set up for it.
+        unsafe { routine.run(setup) }
+    }
+}
+
+// SAFETY: the macros in `exports` emit the entry point under this symbol.
+unsafe impl<R: Routine> Compiled for Job<R> {
+    const NAME: &'static str = R::NAME;
+    const SYMBOL: &'static str = R::SYMBOL;
+}

@@ -1,0 +1,356 @@
+//! Sorting each row in place.
+//!
+//! A row that fits in a warp's registers, a *chunk*, is sorted there by as few lanes as hold it, so
+//! that a warp does many short rows at once. Longer rows are listed, and a second launch sorts them
+//! by a bitonic network whose steps the whole grid shares.
+
+use core::marker::PhantomData;
+
+use super::{Routine, RowKernels, network};
+use crate::arch::{self, Op, Order, Shared, WARP, Word};
+use crate::launch::{Needs, Setup};
+use crate::plain::Layout;
+use crate::rows::Row;
+use crate::scope::Group;
+use crate::storage::RawStorage;
+use crate::unroll::{items_within, unrolled, with_constant};
+use crate::{Plain, SortKey, packed};
+
+const WARPS: u32 = 4;
+
+// The words of the scratch.
+const TASK_COUNT: usize = 0;
+const MOST_CHUNKS: usize = 1;
+const TICKETS: usize = 2;
+const FINISHED: usize = 3;
+const TASKS: usize = 4;
+
+/// One chunk's worth of a long row's work in each step. A row has a power of two of them.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Task {
+    row: u32,
+    chunk: u32,
+}
+
+/// What both launches work on.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RowSort<R> {
+    /// Fewer than 2^32 rows, which nothing else reaches.
+    pub storage: RawStorage,
+    /// Not zero if they are packed.
+    pub is_packed: usize,
+    /// [`scratch_words`](Self::scratch_words), of which the first
+    /// [`ZEROED_WORDS`](Self::ZEROED_WORDS) begin as zero.
+    pub scratch: *mut u64,
+    /// The type of item.
+    pub kernels: PhantomData<R>,
+}
+
+impl<R: RowKernels> RowSort<R> {
+    /// The items in a lane's registers.
+    const WIDTH: usize = match items_within(128, size_of::<R::Item>(), 16) {
+        1 => 2,
+        width => width,
+    };
+    /// The longest row that the first launch sorts.
+    pub const CHUNK: usize = Self::WIDTH * WARP as usize;
+    /// The words of scratch that must be zero.
+    pub const ZEROED_WORDS: usize = TASKS;
+
+    /// Small items leave through shared memory, as each lane's own stores would scatter. One item of
+    /// padding for each lane spreads them over the banks.
+    const WARP_BYTES: u32 = match size_of::<R::Item>() {
+        size @ ..=16 => WARP * ((Self::WIDTH + 1) * size) as u32,
+        _ => 0,
+    };
+    const NEEDS: Needs = Needs {
+        shared_bytes: WARPS * Self::WARP_BYTES,
+        cooperative: true,
+        block_threads: WARPS * WARP,
+        ..Needs::NONE
+    };
+
+    /// The words of scratch for rows that hold at most `items` in all.
+    pub fn scratch_words(items: usize) -> usize {
+        // A long row has fewer than twice as many tasks as it has chunks' worth of items.
+        TASKS + 2 * items.div_ceil(Self::CHUNK)
+    }
+
+    #[inline(always)]
+    fn word(&self, index: usize) -> *mut u64 {
+        self.scratch.wrapping_add(index)
+    }
+
+    /// The first slot and the length of a row.
+    #[inline(always)]
+    unsafe fn span(&self, row: usize) -> (usize, usize) {
+        // SAFETY: the storage is live, and its lengths do not change.
+        unsafe {
+            if self.is_packed != 0 {
+                let range = packed::range(&self.storage, row);
+                (range.start, range.end - range.start)
+            } else {
+                (row * self.storage.capacity, Row::<R::Item>::new(&self.storage, row).len())
+            }
+        }
+    }
+
+    /// Sorts a run for each `lanes` lanes of the warp, which all pass that run's slot and length.
+    ///
+    /// Needs runs that fit their lanes, and that no other warp reaches.
+    #[inline(always)]
+    unsafe fn sort_runs<const E: usize>(
+        &self,
+        warp: Group,
+        shared: Shared,
+        (start, len): (usize, u32),
+        lanes: u32,
+    ) {
+        let lane = arch::lane();
+        let (member, slots) = (lane & (lanes - 1), self.storage.slot::<R::Item>(start));
+        let mut items = [R::Item::GREATEST; E];
+        // SAFETY: every index is below its run's length. The warp syncs between reading a run and
+        // writing it, and around its use of its own shared memory.
+        unsafe {
+            unrolled!(k < E => {
+                let index = member + k as u32 * lanes;
+                if index < len {
+                    items[k] = arch::read(slots.add(index as usize));
+                }
+            });
+            network::sort(warp, &mut items, lanes);
+            warp.sync();
+
+            if const { Self::WARP_BYTES == 0 } {
+                unrolled!(k < E => {
+                    let index = member as usize * E + k;
+                    if index < len as usize {
+                        arch::write(slots.add(index), items[k]);
+                    }
+                });
+                return;
+            }
+            let place = |lane: u32, k: u32| {
+                shared.offset((lane * (E as u32 + 1) + k) * size_of::<R::Item>() as u32)
+            };
+            unrolled!(k < E => { place(lane, k as u32).write(items[k]) });
+            warp.sync();
+
+            // At least `E` lanes store each run, which is a sector or two at a time.
+            let team = lanes.max(E as u32);
+            let mut holder = lane / team * lanes;
+            while holder < WARP {
+                let (start, len) = warp.shuffle((start, len), holder);
+                let mut index = lane & (team - 1);
+                while index < len {
+                    let item = place(holder + index / E as u32, index % E as u32).read::<R::Item>();
+                    arch::write(self.storage.slot(start + index as usize), item);
+                    index += team;
+                }
+                holder += WARP / team * lanes;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn warp_memory(mut setup: Setup) -> Shared {
+        setup.shared(WARPS * Self::WARP_BYTES).offset(arch::warp_in_block() * Self::WARP_BYTES)
+    }
+}
+
+/// Sorts the rows of up to a chunk, and lists the others. It needs a thread for each row.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SortShortRows<R>(pub RowSort<R>);
+
+impl<R: RowKernels> SortShortRows<R> {
+    /// The rows that a block sorts.
+    pub const TILE: usize = (WARPS * WARP) as usize;
+
+    /// Lists the tasks of the rows, one for each lane, that are longer than a chunk.
+    #[inline(always)]
+    unsafe fn list_long_rows(&self, warp: Group, row: usize, len: usize) {
+        let mut long = warp.ballot(len > RowSort::<R>::CHUNK);
+        while long != 0 {
+            // SAFETY: the lane is in the warp, and the scratch has room for every row's tasks.
+            unsafe {
+                let (row, len) = warp.shuffle((row, len), long.trailing_zeros());
+                let chunks = len.div_ceil(RowSort::<R>::CHUNK).next_power_of_two();
+                let first = warp.once(|| {
+                    Word::fetch(self.0.word(MOST_CHUNKS), Op::Max, chunks as u64, Order::Relaxed);
+                    Word::fetch(self.0.word(TASK_COUNT), Op::Add, chunks as u64, Order::Relaxed)
+                }) as usize;
+                let mut chunk = arch::lane() as usize;
+                while chunk < chunks {
+                    let task = Task { row: row as u32, chunk: chunk as u32 };
+                    arch::write(self.0.word(TASKS + first + chunk).cast(), task);
+                    chunk += WARP as usize;
+                }
+            }
+            long &= long - 1;
+        }
+    }
+}
+
+impl<R: RowKernels> Routine for SortShortRows<R> {
+    const NAME: &'static str = "sort_rows";
+    const SYMBOL: &'static str = R::SYMBOLS[1];
+    const ITEMS: Layout = <R::Item as Plain>::LAYOUT;
+    const NEEDS: Needs = RowSort::<R>::NEEDS;
+
+    #[inline(always)]
+    unsafe fn run(&self, setup: Setup) {
+        let (sort, shared, row) = (&self.0, RowSort::<R>::warp_memory(setup), arch::thread_index());
+        // SAFETY: warps are whole, and branch only on the results of votes. Each row is dealt to
+        // one warp, and `lanes` holds the longest that it sorts.
+        unsafe {
+            let warp = Group::warp();
+            let (start, len) = if row < sort.storage.extent { sort.span(row) } else { (0, 0) };
+            self.list_long_rows(warp, row, len);
+
+            let len = if (2..=RowSort::<R>::CHUNK).contains(&len) { len as u32 } else { 0 };
+            let mut lanes = 1;
+            while warp.any(len > lanes * RowSort::<R>::WIDTH as u32) {
+                lanes *= 2;
+            }
+            for round in 0..lanes {
+                let run = warp
+                    .shuffle((start, len), (round * WARP + arch::lane()) >> lanes.trailing_zeros());
+                if warp.any(run.1 > 0) {
+                    with_constant!(E = RowSort::<R>::WIDTH, in [2, 4, 8, 16] => sort.sort_runs::<E>(warp, shared, run, lanes));
+                }
+            }
+        }
+    }
+}
+
+/// Sorts the rows that [`SortShortRows`] listed, with any number of blocks.
+///
+/// First each chunk is sorted. Then, for each doubling, strided steps merge down to the size of a
+/// chunk, and each chunk is sorted again. A step starts when the one before has finished.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SortLongRows<R>(pub RowSort<R>);
+
+/// The work of one step, in rows that have at least `2^level` chunks.
+#[derive(Clone, Copy)]
+struct Step {
+    level: u32,
+    /// The chunks' worth of items in each bitonic sequence, as a power of two. Zero sorts chunks.
+    span: u32,
+}
+
+impl Step {
+    /// Step `index`, where each lane merges `2^width` items at once.
+    #[inline(always)]
+    fn nth(mut index: u32, width: u32) -> Self {
+        let mut level = 0_u32;
+        while index > level.div_ceil(width) {
+            index -= level.div_ceil(width) + 1;
+            level += 1;
+        }
+        Self { level, span: level.saturating_sub(index * width) }
+    }
+}
+
+impl<R: RowKernels> SortLongRows<R> {
+    /// Needs the step before to have finished, and the task to be this warp's alone.
+    #[inline(always)]
+    unsafe fn work<const E: usize>(&self, warp: Group, shared: Shared, task: Task, step: Step) {
+        let (sort, chunk_len) = (&self.0, RowSort::<R>::CHUNK);
+        // SAFETY: the tasks of a step reach different items, all below the row's length.
+        unsafe {
+            let (start, len) = sort.span(task.row as usize);
+            if 2 * len <= chunk_len << step.level {
+                return;
+            }
+            if step.span == 0 {
+                let first = task.chunk as usize * chunk_len;
+                if first < len {
+                    sort.sort_runs::<E>(
+                        warp,
+                        shared,
+                        (start + first, chunk_len.min(len - first) as u32),
+                        WARP,
+                    );
+                }
+                return;
+            }
+
+            // Each lane takes `E` items at equal strides through a sequence. A merge's first step
+            // sets the upper half against the lower in mirror image.
+            let stride = (WARP as usize) << step.span;
+            let column = task.chunk as usize * WARP as usize + arch::lane() as usize;
+            let (offset, mirrored) = (column & (stride - 1), step.span == step.level);
+            let index = |k: usize| {
+                let within = if mirrored && k >= E / 2 { stride - 1 - offset } else { offset };
+                (column - offset) * E + k * stride + within
+            };
+            let mut items = [R::Item::GREATEST; E];
+            unrolled!(k < E => {
+                if index(k) < len {
+                    items[k] = arch::read(sort.storage.slot(start + index(k)));
+                }
+            });
+            network::merge(&mut items, mirrored);
+            unrolled!(k < E => {
+                if index(k) < len {
+                    arch::write(sort.storage.slot(start + index(k)), items[k]);
+                }
+            });
+        }
+    }
+}
+
+impl<R: RowKernels> Routine for SortLongRows<R> {
+    const NAME: &'static str = "sort_rows";
+    const SYMBOL: &'static str = R::SYMBOLS[2];
+    const ITEMS: Layout = <R::Item as Plain>::LAYOUT;
+    const NEEDS: Needs = Needs { resident: true, ..RowSort::<R>::NEEDS };
+
+    #[inline(always)]
+    unsafe fn run(&self, setup: Setup) {
+        let (sort, shared) = (&self.0, RowSort::<R>::warp_memory(setup));
+        // SAFETY: warps are whole, and branch only on what all their lanes know. A ticket is for
+        // one share of one step. Tickets go out in order, so those that are waited for are running.
+        unsafe {
+            let warp = Group::warp();
+            let (tasks, most_chunks) =
+                (arch::read(sort.word(TASK_COUNT)), arch::read(sort.word(MOST_CHUNKS)));
+            let shares = tasks.min(arch::block_count() as u64 * u64::from(WARPS));
+            if shares == 0 {
+                return;
+            }
+            loop {
+                let ticket =
+                    warp.once(|| Word::fetch(sort.word(TICKETS), Op::Add, 1, Order::Relaxed));
+                let step = Step::nth((ticket / shares) as u32, RowSort::<R>::WIDTH.ilog2());
+                if step.level > most_chunks.trailing_zeros() {
+                    return;
+                }
+                let share = ticket % shares;
+                if arch::lane() == 0 {
+                    // Acquires the items that the earlier steps released below.
+                    while Word::load(sort.word(FINISHED), Order::Acquire) < ticket - share {
+                        arch::spin();
+                    }
+                }
+                warp.sync();
+
+                let mut task = share;
+                while task < tasks {
+                    let listed = arch::read(sort.word(TASKS + task as usize).cast());
+                    with_constant!(E = RowSort::<R>::WIDTH, in [2, 4, 8, 16] => self.work::<E>(warp, shared, listed, step));
+                    task += shares;
+                }
+
+                warp.sync();
+                if arch::lane() == 0 {
+                    Word::fetch(sort.word(FINISHED), Op::Add, 1, Order::Release);
+                }
+            }
+        }
+    }
+}

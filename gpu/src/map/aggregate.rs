@@ -1,0 +1,85 @@
+//! Values that many threads can merge into at once.
+
+use core::mem::offset_of;
+
+use crate::number::Place;
+use crate::plain::Layout;
+use crate::{Number, Plain};
+
+/// A value that an [`Aggregator`](crate::Aggregator) can merge: a [`Sum`], [`Min`] or [`Max`], or a
+/// tuple of two to four of them.
+///
+/// A count is a `Sum` of ones.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be aggregated",
+    note = "use `Sum<T>`, `Min<T>` or `Max<T>` of a number, or a tuple of them"
+)]
+pub trait Aggregate: Plain + Merge {}
+
+/// It seals [`Aggregate`]. A value is whole words, and at most 32 bytes.
+pub trait Merge: Copy {
+    /// What merging leaves unchanged.
+    const IDENTITY: Self;
+
+    /// Merges `self` into the value at `place`, a number at a time, with `Word`'s contract.
+    unsafe fn merge_into(self, place: Place);
+}
+
+/// An aggregate of one number.
+pub trait Single: Aggregate {}
+
+macro_rules! single {
+    ($($(#[$doc:meta])* $name:ident: $identity:expr, |$value:pat_param| $op:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(transparent)]
+        pub struct $name<T>(pub T);
+
+        // SAFETY: is laid out as its one plain field.
+        unsafe impl<T: Number> Plain for $name<T> {
+            const LAYOUT: Layout = Layout::named(stringify!($name)).and(T::LAYOUT);
+            const PADDED: bool = false;
+        }
+
+        impl<T: Number> Aggregate for $name<T> {}
+        impl<T: Number> Single for $name<T> {}
+
+        impl<T: Number> Merge for $name<T> {
+            const IDENTITY: Self = Self($identity);
+
+            #[inline(always)]
+            unsafe fn merge_into(self, place: Place) {
+                let $value = self.0;
+                // SAFETY: the caller's.
+                unsafe { place.fetch($op, self.0) };
+            }
+        }
+    )*};
+}
+
+single! {
+    /// The sum of the values given, added as [`Atomic::fetch_add`](crate::Atomic::fetch_add) does.
+    Sum: T::ZERO_SUM, |_| T::ADD;
+    /// The least of the values given. Floats follow `total_cmp`.
+    Min: T::GREATEST, |value| value.min_op();
+    /// The greatest of the values given. Floats follow `total_cmp`.
+    Max: T::LEAST, |value| value.max_op();
+}
+
+macro_rules! tuples {
+    ($(($($field:tt $type:ident),*))*) => {$(
+        impl<$($type: Single),*> Aggregate for ($($type,)*) {}
+
+        impl<$($type: Single),*> Merge for ($($type,)*) {
+            const IDENTITY: Self = ($($type::IDENTITY,)*);
+
+            #[inline(always)]
+            unsafe fn merge_into(self, place: Place) {
+                // SAFETY: each field is part of the caller's value.
+                unsafe { $(self.$field.merge_into(place.offset(offset_of!(Self, $field)));)* }
+            }
+        }
+    )*};
+}
+
+tuples!((0 A, 1 B) (0 A, 1 B, 2 C) (0 A, 1 B, 2 C, 3 D));

@@ -1,0 +1,117 @@
+//! Finding, inserting and aggregating in device memory.
+
+use core::marker::PhantomData;
+
+use super::Aggregate;
+use super::table::Table;
+use crate::launch::{Needs, storage_param};
+use crate::number::Place;
+use crate::scope::InKernel;
+use crate::storage::RawStorage;
+use crate::{Full, Number, Plain, arch};
+
+/// The entries of a `DeviceMap`, to look up. The host passes `&map`.
+#[derive(Clone, Copy)]
+pub struct Map<'a, K, V> {
+    table: Table<K>,
+    values: PhantomData<&'a [V]>,
+}
+
+storage_param!(Map<K: Number, V: Plain>, reads need);
+
+impl<K: Number, V> Map<'_, K, V> {
+    /// Needs a live map from `K` to `V` that nothing changes while the view lasts.
+    #[inline(always)]
+    pub(super) unsafe fn new(map: RawStorage) -> Self {
+        Self { table: Table::new(map), values: PhantomData }
+    }
+
+    /// The value of `key`, if the map has it.
+    #[inline(always)]
+    pub fn get(&self, key: K) -> Option<&V> {
+        // SAFETY: nothing changes the map, and a slot that has a key has a value.
+        unsafe { Some(&*self.table.map.slot(self.table.find(key)?)) }
+    }
+
+    /// Whether the map has `key`.
+    #[inline(always)]
+    pub fn contains_key(&self, key: K) -> bool {
+        self.get(key).is_some()
+    }
+}
+
+/// Inserts into a `DeviceMap`. The host passes `&mut map`.
+///
+/// Any thread may insert, from anywhere in a kernel. The entries can be looked up from the next
+/// launch on.
+#[derive(Clone, Copy)]
+pub struct MapInserter<'a, K, V> {
+    table: Table<K>,
+    scope: InKernel<'a, V>,
+}
+
+storage_param!(MapInserter<K: Number, V: Plain>, writes mark);
+
+impl<K: Number, V: Plain> MapInserter<'_, K, V> {
+    /// Needs a live map from `K` to `V` that is reached only by such views.
+    #[inline(always)]
+    pub(super) unsafe fn new(map: RawStorage) -> Self {
+        Self { table: Table::new(map), scope: PhantomData }
+    }
+
+    /// Gives `key` the `value`, unless it has one. Of all the calls with one key, exactly one
+    /// returns `true`, and its value is the one kept.
+    ///
+    /// # Errors
+    ///
+    /// Hands the value back if the key is new and the map is full. The host's next read then fails.
+    #[inline(always)]
+    pub fn insert(&self, key: K, value: V) -> Result<bool, Full<V>> {
+        // SAFETY: only the thread that claimed a slot writes its value.
+        unsafe {
+            let (slot, is_new) = self.table.claim(key).ok_or(Full(value))?;
+            if is_new {
+                arch::write(self.table.map.slot(slot), value);
+            }
+            Ok(is_new)
+        }
+    }
+}
+
+/// Merges values by key into a `DeviceMap`: a group-by. The host passes `&mut map`.
+///
+/// Any thread may aggregate, from anywhere in a kernel. Each call is an atomic operation on device
+/// memory, which suits many keys. For a few thousand or fewer, or keys that come in clusters, a
+/// [`SharedAggregator`](crate::SharedAggregator) is far faster.
+#[derive(Clone, Copy)]
+pub struct Aggregator<'a, K, V> {
+    table: Table<K>,
+    scope: InKernel<'a, V>,
+}
+
+// Eight items are what `Thread::for_each` loads at once.
+storage_param!(Aggregator<K: Number, V: Aggregate>, writes mark, needs Needs { items_per_thread: 8, ..Needs::NONE });
+
+impl<K: Number, V: Aggregate> Aggregator<'_, K, V> {
+    /// Needs a live map from `K` to `V` that is reached only by such views, and whose vacant slots
+    /// hold the identity.
+    #[inline(always)]
+    pub(super) unsafe fn new(map: RawStorage) -> Self {
+        Self { table: Table::new(map), scope: PhantomData }
+    }
+
+    /// Merges `value` into that of `key`.
+    ///
+    /// # Errors
+    ///
+    /// Hands the value back if the key is new and the map is full. The host's next read then fails.
+    #[inline(always)]
+    pub fn aggregate(&self, key: K, value: V) -> Result<(), Full<V>> {
+        // SAFETY: the slot holds a value from the start, and every access to it is atomic.
+        unsafe {
+            let (slot, _) = self.table.claim(key).ok_or(Full(value))?;
+            value.merge_into(Place::Device(self.table.map.slot::<V>(slot).cast()));
+        }
+        Ok(())
+    }
+}

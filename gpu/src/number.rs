@@ -1,0 +1,97 @@
+//! The numbers that the hardware can change atomically.
+
+use bytemuck::{Pod, cast};
+
+use crate::SortKey;
+use crate::arch::{Op, Order, Shared, Word};
+
+/// A number of 32 or 64 bits: `u32`, `i32`, `f32`, `u64`, `i64`, `f64` or `usize`.
+///
+/// These are the types that can be [`Atomic`](crate::Atomic), and the keys of a map.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number of 32 or 64 bits",
+    note = "atomics and map keys are `u32`, `i32`, `f32`, `u64`, `i64`, `f64` or `usize`"
+)]
+pub trait Number: SortKey + Pod + Arithmetic {}
+
+/// How the hardware treats a number's bits. It seals [`Number`].
+pub trait Arithmetic: Copy {
+    type Bits: Word;
+    const ZERO_SUM: Self;
+    const LEAST: Self;
+    const ADD: Op;
+
+    /// The operation that keeps the lesser of `self` and any number.
+    fn min_op(self) -> Op;
+    /// The operation that keeps the greater of `self` and any number.
+    fn max_op(self) -> Op;
+}
+
+macro_rules! numbers {
+    ($($type:ty: $bits:ty, $zero:expr, $least:expr, $add:ident, |$value:pat_param| $min:expr, $max:expr;)*) => {$(
+        impl Number for $type {}
+
+        impl Arithmetic for $type {
+            type Bits = $bits;
+            const ZERO_SUM: Self = $zero;
+            const LEAST: Self = $least;
+            const ADD: Op = Op::$add;
+
+            #[inline(always)]
+            fn min_op(self) -> Op {
+                let $value = self;
+                $min
+            }
+
+            #[inline(always)]
+            fn max_op(self) -> Op {
+                let $value = self;
+                $max
+            }
+        }
+    )*};
+}
+
+// Positive floats order as signed integers do, and negative ones against unsigned integers.
+numbers! {
+    u32: u32, 0, 0, Add, |_| Op::Min, Op::Max;
+    u64: u64, 0, 0, Add, |_| Op::Min, Op::Max;
+    usize: u64, 0, 0, Add, |_| Op::Min, Op::Max;
+    i32: u32, 0, i32::MIN, Add, |_| Op::SignedMin, Op::SignedMax;
+    i64: u64, 0, i64::MIN, Add, |_| Op::SignedMin, Op::SignedMax;
+    f32: u32, -0.0, f32::from_bits(!0), FloatAdd, |x|
+        if x.is_sign_negative() { Op::Max } else { Op::SignedMin },
+        if x.is_sign_negative() { Op::Min } else { Op::SignedMax };
+    f64: u64, -0.0, f64::from_bits(!0), FloatAdd, |x|
+        if x.is_sign_negative() { Op::Max } else { Op::SignedMin },
+        if x.is_sign_negative() { Op::Min } else { Op::SignedMax };
+}
+
+/// An address in either kind of memory.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Device(*mut u8),
+    Shared(Shared),
+}
+
+impl Place {
+    #[inline(always)]
+    pub(crate) fn offset(self, bytes: usize) -> Self {
+        match self {
+            Self::Device(at) => Self::Device(at.wrapping_add(bytes)),
+            Self::Shared(at) => Self::Shared(at.offset(bytes as u32)),
+        }
+    }
+
+    /// A relaxed operation on the `T` here, with [`Word`]'s contract.
+    #[inline(always)]
+    pub(crate) unsafe fn fetch<T: Number>(self, op: Op, value: T) -> T {
+        // SAFETY: the caller's.
+        cast::<T::Bits, T>(unsafe {
+            match self {
+                Self::Device(at) => Word::fetch(at.cast(), op, cast(value), Order::Relaxed),
+                Self::Shared(at) => Word::fetch_shared(at, op, cast(value)),
+            }
+        })
+    }
+}

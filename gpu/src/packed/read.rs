@@ -1,0 +1,77 @@
+//! Reading packed rows.
+
+use core::marker::PhantomData;
+use core::ops::{Index, Range};
+use core::slice;
+
+use crate::launch::storage_param;
+use crate::storage::RawStorage;
+use crate::{Plain, arch};
+
+/// The rows of a `DevicePacked`, to read: `packed[r]` is a slice. The host passes `&packed`.
+#[derive(Clone, Copy)]
+pub struct Packed<'a, T> {
+    packed: RawStorage,
+    items: PhantomData<&'a [T]>,
+}
+
+storage_param!(Packed<T: Plain>, reads need);
+
+impl<T> Packed<'_, T> {
+    /// Needs live packed rows of `T` that nothing changes while the view lasts.
+    #[inline(always)]
+    pub(super) unsafe fn new(packed: RawStorage) -> Self {
+        Self { packed, items: PhantomData }
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.packed.extent
+    }
+
+    /// The items of all rows, end to end.
+    #[inline(always)]
+    pub fn items(&self) -> &[T] {
+        // SAFETY: `need` is the number of items, and nothing changes them.
+        unsafe {
+            slice::from_raw_parts(self.packed.slot(0), arch::read(self.packed.need()) as usize)
+        }
+    }
+
+    /// Where `row` lies in [`items`](Self::items).
+    ///
+    /// # Panics
+    ///
+    /// If there is no such row.
+    #[inline(always)]
+    pub fn range(&self, row: usize) -> Range<usize> {
+        // SAFETY: the storage is live.
+        unsafe { super::range(&self.packed, row) }
+    }
+
+    /// Item `index` of each of the first `N` rows. When neighbouring threads ask for neighbouring
+    /// columns, the reads coalesce.
+    ///
+    /// # Panics
+    ///
+    /// If there are fewer rows, or one of them is too short.
+    #[inline(always)]
+    pub fn column<const N: usize>(&self, index: usize) -> [T; N]
+    where
+        T: Copy,
+    {
+        core::array::from_fn(|row| self[row][index])
+    }
+}
+
+impl<T> Index<usize> for Packed<'_, T> {
+    type Output = [T];
+
+    #[inline(always)]
+    fn index(&self, row: usize) -> &[T] {
+        let range = self.range(row);
+        // SAFETY: offsets rise, and stay within the items, which nothing changes.
+        unsafe { slice::from_raw_parts(self.packed.slot(range.start), range.end - range.start) }
+    }
+}

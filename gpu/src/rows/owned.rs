@@ -1,0 +1,141 @@
+//! Rows that each belong to one thread.
+
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
+use core::slice;
+
+use super::Row;
+use crate::launch::storage_param;
+use crate::scope::{InKernel, Indices};
+use crate::sort_key::insert_in_order;
+use crate::storage::RawStorage;
+use crate::{Full, Plain, SortKey, arch};
+
+/// The rows of a `DeviceRows` that fall to this thread, to change freely. The host passes
+/// `&mut rows`.
+///
+/// It yields each row's index and a [`RowMut`]. Every row goes to exactly one thread, dealt as the
+/// items of an [`ItemsMut`](crate::ItemsMut) are.
+pub struct RowsMut<'a, T> {
+    rows: RawStorage,
+    indices: Indices,
+    scope: InKernel<'a, T>,
+}
+
+// This launch may raise `need`, so the host copies it to `aside` beforehand.
+storage_param!(RowsMut<T: Plain>, reads aside, writes mark);
+
+impl<T> RowsMut<'_, T> {
+    /// Needs live rows of `T` that are reached only by one such view in each thread.
+    #[inline(always)]
+    pub(super) unsafe fn new(rows: RawStorage) -> Self {
+        Self { rows, indices: Indices::of_thread(rows.extent), scope: PhantomData }
+    }
+}
+
+impl<'a, T: Plain> Iterator for RowsMut<'a, T> {
+    type Item = (usize, RowMut<'a, T>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let index = self.indices.next()?;
+        let row = Row::new(&self.rows, index);
+        // SAFETY: the row is dealt once, to this thread.
+        let count = unsafe { arch::read(row.count) };
+        Some((index, RowMut { row, count, scope: PhantomData }))
+    }
+}
+
+/// A row that this thread alone can reach. It dereferences to a mutable slice.
+pub struct RowMut<'a, T> {
+    row: Row<T>,
+    /// A copy of the row's count.
+    count: u64,
+    scope: InKernel<'a, T>,
+}
+
+impl<T: Plain> RowMut<'_, T> {
+    #[inline(always)]
+    fn set_count(&mut self, count: u64) {
+        self.count = count;
+        // SAFETY: the row is this thread's.
+        unsafe { arch::write(self.row.count, count) };
+        self.row.note(count);
+    }
+
+    /// The items that the row has room for.
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        self.row.capacity
+    }
+
+    /// Appends `item`, and returns its index.
+    ///
+    /// # Errors
+    ///
+    /// Hands it back if the row is full. The host's next read then fails with the capacity that the
+    /// fullest row needed.
+    #[inline(always)]
+    pub fn push(&mut self, item: T) -> Result<usize, Full<T>> {
+        let index = self.count as usize;
+        self.set_count(self.count + 1);
+        if index >= self.row.capacity {
+            return Err(Full(item));
+        }
+        // SAFETY: the slot is inside this thread's row.
+        unsafe { arch::write(self.row.slots.add(index), item) };
+        Ok(index)
+    }
+
+    /// Inserts `item` into a row that is in order, and keeps it so.
+    ///
+    /// # Errors
+    ///
+    /// A full row keeps its smallest items and hands back the other: `item`, or the one that made
+    /// way for it. That is an overflow, as for [`push`](Self::push).
+    #[inline(always)]
+    pub fn insert_sorted(&mut self, item: T) -> Result<(), Full<T>>
+    where
+        T: SortKey,
+    {
+        // SAFETY: the row is this thread's, and every slot below its length is written.
+        let left_out =
+            unsafe { insert_in_order(self.row.slots, self.len(), self.row.capacity, item) };
+        self.set_count(self.count + 1);
+        left_out.map_or(Ok(()), |item| Err(Full(item)))
+    }
+
+    /// Keeps at most the first `len` items. An overflow of the row stays on record.
+    #[inline(always)]
+    pub fn truncate(&mut self, len: usize) {
+        if len < self.len() {
+            self.set_count(len as u64);
+        }
+    }
+
+    /// Removes all items. An overflow of the row stays on record.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+}
+
+impl<T> Deref for RowMut<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the row is this thread's, and every slot below its length is written.
+        unsafe {
+            slice::from_raw_parts(self.row.slots, (self.count as usize).min(self.row.capacity))
+        }
+    }
+}
+
+impl<T> DerefMut for RowMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { slice::from_raw_parts_mut(self.row.slots, self.len()) }
+    }
+}

@@ -1,0 +1,167 @@
+//! Inserting in order into any row from any thread.
+
+use core::marker::PhantomData;
+use core::mem::transmute_copy;
+
+use super::Row;
+use crate::SortKey;
+use crate::arch::{self, Op, Order, Word};
+use crate::launch::storage_param;
+use crate::scope::InKernel;
+use crate::sort_key::insert_in_order;
+use crate::storage::RawStorage;
+
+/// The bit of a row's count that locks the row.
+const LOCKED: u64 = 1 << 63;
+
+/// Inserts into the rows of a `DeviceRows` and keeps each in order. The host passes `&mut rows`.
+///
+/// Any thread may insert into any row, from anywhere in a kernel. Rows that were in order before the
+/// launch are in order after it, and do not depend on the order of arrival.
+///
+/// Items of 4 or 8 bytes with no padding go in without a lock. Others lock their row.
+#[derive(Clone, Copy)]
+pub struct SortedRows<'a, T> {
+    rows: RawStorage,
+    /// Whether every slot past a row's length holds `T::GREATEST`, and `T` is one word.
+    lock_free: bool,
+    scope: InKernel<'a, T>,
+}
+
+storage_param!(SortedRows<T: SortKey>, writes mark);
+
+const fn is_word<T: SortKey>() -> bool {
+    !T::PADDED && matches!(size_of::<T>(), 4 | 8)
+}
+
+/// The bits that the host must put in every free slot before it lends rows of `T` to this view.
+pub fn lock_free_padding<T: SortKey>() -> Option<u64> {
+    // SAFETY: `T` is an initialised word of that size.
+    is_word::<T>().then(|| unsafe {
+        match size_of::<T>() {
+            4 => transmute_copy::<T, u32>(&T::GREATEST).into(),
+            _ => transmute_copy::<T, u64>(&T::GREATEST),
+        }
+    })
+}
+
+impl<T: SortKey> SortedRows<'_, T> {
+    /// Needs what [`locking`](Self::locking) does, and the [`lock_free_padding`].
+    #[inline(always)]
+    unsafe fn new(rows: RawStorage) -> Self {
+        Self { rows, lock_free: true, scope: PhantomData }
+    }
+
+    /// Needs live rows of `T` that are reached only by views made in the same way.
+    #[inline(always)]
+    pub(super) unsafe fn locking(rows: RawStorage) -> Self {
+        Self { rows, lock_free: false, scope: PhantomData }
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.rows.extent
+    }
+
+    /// Inserts `item` into `row`.
+    ///
+    /// A full row keeps its smallest items and counts as overflowed: the host's ordinary read fails
+    /// with the capacity that was needed, and its partial read is a top-k.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such row.
+    #[inline(always)]
+    pub fn insert_sorted(&self, row: usize, item: T) {
+        let row = Row::<T>::new(&self.rows, row);
+        // SAFETY: the constructors' contracts, with a word of `T`'s size.
+        let count = arch::fail_on_unwind(
+            #[inline(always)]
+            || unsafe {
+                if const { !is_word::<T>() } || !self.lock_free {
+                    insert_locked(&row, item)
+                } else if size_of::<T>() == 4 {
+                    insert_lock_free::<T, u32>(&row, item)
+                } else {
+                    insert_lock_free::<T, u64>(&row, item)
+                }
+            },
+        );
+        row.note(count);
+    }
+}
+
+/// Needs every thread that reaches the row to do so by this function. Returns the new count.
+#[inline(always)]
+unsafe fn insert_locked<T: SortKey>(row: &Row<T>, item: T) -> u64 {
+    // SAFETY: the slots are reached only under the lock, and are written below the count.
+    unsafe {
+        loop {
+            // Acquires the slots, as the last holder's store below released them.
+            let count = Word::fetch(row.count, Op::Or, LOCKED, Order::Acquire);
+            if count & LOCKED == 0 {
+                insert_in_order(row.slots, count as usize, row.capacity, item);
+                Word::store(row.count, count + 1, Order::Release);
+                return count + 1;
+            }
+            // Loads do not hold up the holder's store as atomics would.
+            while Word::load(row.count, Order::Relaxed) & LOCKED != 0 {
+                arch::spin();
+            }
+        }
+    }
+}
+
+/// Each slot keeps the least value that reaches it, and passes the other on to the next. Whatever
+/// the interleaving, slot `k` therefore ends with the `k`th smallest. A slot only ever decreases and
+/// nothing else is published, so every access is relaxed.
+///
+/// Needs `W` to be `T`'s size, every slot to hold a `T`, and every thread that reaches the row to do
+/// so by this function. Returns the new count.
+#[inline(always)]
+unsafe fn insert_lock_free<T: SortKey, W: Word>(row: &Row<T>, item: T) -> u64 {
+    // SAFETY: the words that are read are those of valid `T`s, which have no padding. Indices stay
+    // below the capacity, and the allocation is aligned for words.
+    unsafe {
+        let (value, bits) =
+            (|word: W| transmute_copy::<W, T>(&word), |item: T| transmute_copy::<T, W>(&item));
+        let slots = row.slots.cast::<W>();
+        let before = Word::fetch(row.count, Op::Add, 1, Order::Relaxed);
+
+        // A value in some slot has passed all the slots before it. If it is not above the item,
+        // those would pass the item on untouched, now and later.
+        let (mut index, mut end) = (0, (before as usize).min(row.capacity));
+        while index < end {
+            let middle = (index + end) / 2;
+            if item.precedes(&value(W::load(slots.add(middle), Order::Relaxed))) {
+                end = middle;
+            } else {
+                index = middle + 1;
+            }
+        }
+
+        let mut carried = bits(item);
+        while index < row.capacity && carried != bits(T::GREATEST) {
+            let slot = slots.add(index);
+            if T::UNSIGNED {
+                let held = W::fetch(slot, Op::Min, carried, Order::Relaxed);
+                if value(carried).precedes(&value(held)) {
+                    carried = held;
+                }
+            } else {
+                let mut held = W::load(slot, Order::Relaxed);
+                while value(carried).precedes(&value(held)) {
+                    let seen = W::compare_and_swap(slot, held, carried);
+                    if seen == held {
+                        carried = held;
+                        break;
+                    }
+                    held = seen;
+                }
+            }
+            index += 1;
+        }
+        before + 1
+    }
+}

@@ -1,0 +1,132 @@
+//! Any set of lanes of one warp that act together.
+
+use crate::arch;
+
+/// Lanes that go through the same warp instructions, in the same order, from its making on.
+#[derive(Clone, Copy)]
+pub(crate) struct Group {
+    mask: u32,
+}
+
+impl Group {
+    /// Some lanes that happen to be here now with the same `key`. This needs nothing of the
+    /// kernel's control flow, which is what makes a push right anywhere.
+    ///
+    /// # Safety
+    ///
+    /// From here, the calls on the group depend only on `key` and on results that are the same for
+    /// all of it.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub unsafe fn converged(key: u64) -> Self {
+        Self { mask: arch::converged(key) }
+    }
+
+    /// The whole warp.
+    ///
+    /// # Safety
+    ///
+    /// Every lane of the warp makes the same calls on it.
+    #[inline(always)]
+    pub unsafe fn warp() -> Self {
+        Self { mask: arch::warp_mask() }
+    }
+
+    #[inline(always)]
+    pub fn is_alone(self) -> bool {
+        self.mask & (self.mask - 1) == 0
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> u32 {
+        self.mask.count_ones()
+    }
+
+    /// The number of lanes in the group below this one.
+    #[inline(always)]
+    pub fn rank(self) -> u32 {
+        (self.mask & arch::lanes_below()).count_ones()
+    }
+
+    #[inline(always)]
+    pub fn ballot(self, condition: bool) -> u32 {
+        // SAFETY: the type's invariant.
+        unsafe { arch::ballot(self.mask, condition) }
+    }
+
+    #[inline(always)]
+    pub fn any(self, condition: bool) -> bool {
+        self.ballot(condition) != 0
+    }
+
+    #[inline(always)]
+    pub fn all_equal(self, value: u64) -> bool {
+        // SAFETY: the type's invariant.
+        unsafe { arch::all_equal(self.mask, value) }
+    }
+
+    /// Waits for the group, and orders its memory accesses.
+    #[inline(always)]
+    pub fn sync(self) {
+        // SAFETY: the type's invariant.
+        unsafe { arch::sync_warp(self.mask) }
+    }
+
+    /// The `value` of lane `from`.
+    ///
+    /// # Safety
+    ///
+    /// That lane is in the group.
+    #[inline(always)]
+    pub unsafe fn shuffle<T: Copy>(self, value: T, from: u32) -> T {
+        // SAFETY: the type's invariant, and the caller's.
+        unsafe { arch::shuffle(self.mask, value, from) }
+    }
+
+    /// Runs `work` in the lowest lane, and gives all of them its result.
+    #[inline(always)]
+    pub fn once(self, work: impl FnOnce() -> u64) -> u64 {
+        let leader = self.mask.trailing_zeros();
+        let result = if arch::lane() == leader { work() } else { 0 };
+        // SAFETY: the leader is in the group.
+        unsafe { self.shuffle(result, leader) }
+    }
+
+    /// The sum of `count` over the lanes below this one, and over all.
+    ///
+    /// It takes a ballot for each bit of the largest count, which suits the small counts of appends
+    /// and, unlike a ladder of shuffles, works with any lanes missing.
+    #[inline(always)]
+    pub fn prefix_sum(self, count: u32) -> (u64, u64) {
+        if self.is_alone() {
+            return (0, count.into());
+        }
+        let (mut before, mut total, mut rest, mut weight) = (0, 0, count, 1_u32);
+        while self.any(rest != 0) {
+            let lanes = self.ballot(rest & 1 != 0);
+            before += u64::from((lanes & arch::lanes_below()).count_ones()) * u64::from(weight);
+            total += u64::from(lanes.count_ones()) * u64::from(weight);
+            (rest, weight) = (rest >> 1, weight << 1);
+        }
+        (before, total)
+    }
+
+    /// The inclusive scan of `value` over the first `lanes` lanes, which must be in the group. The
+    /// lanes above them get values that mean nothing.
+    #[inline(always)]
+    pub fn scan<T: Copy>(self, mut value: T, lanes: u32, combine: impl Fn(T, T) -> T) -> T {
+        let lane = arch::lane();
+        let mut distance = 1;
+        while distance < lanes {
+            let takes = lane >= distance && lane < lanes;
+            // SAFETY: the source is this lane, or one of the first `lanes`.
+            let earlier =
+                unsafe { self.shuffle(value, if takes { lane - distance } else { lane }) };
+            if takes {
+                value = combine(earlier, value);
+            }
+            distance *= 2;
+        }
+        value
+    }
+}

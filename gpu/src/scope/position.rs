@@ -1,0 +1,58 @@
+//! A thread's place in its launch.
+
+use super::deal::axis;
+use super::{InKernel, scope_param};
+use crate::arch;
+use crate::launch::Needs;
+
+/// Where the thread that runs the kernel stands. The host passes no argument for it.
+///
+/// A kernel that takes one gets at least a thread for each item that it is launched over. There may
+/// be more, as blocks are whole, so check the index against the length.
+pub struct Position<'a>(InKernel<'a>);
+
+scope_param!(Position, Needs { thread_for_each_item: true, ..Needs::NONE });
+
+impl Position<'_> {
+    /// The thread's number among all those of the launch, counted block by block.
+    #[inline(always)]
+    pub fn index(&self) -> usize {
+        arch::thread_index()
+    }
+
+    /// The number of threads in the launch.
+    #[inline(always)]
+    pub fn threads(&self) -> usize {
+        arch::thread_count()
+    }
+
+    /// The thread's coordinates in the whole grid: `blockIdx * blockDim + threadIdx`.
+    #[inline(always)]
+    pub fn xyz(&self) -> [usize; 3] {
+        [axis(0).0, axis(1).0, axis(2).0]
+    }
+
+    /// The thread's coordinates in its block: `threadIdx`.
+    #[inline(always)]
+    pub fn in_block(&self) -> [u32; 3] {
+        arch::thread_xyz()
+    }
+
+    /// The block's coordinates in the grid: `blockIdx`.
+    #[inline(always)]
+    pub fn block(&self) -> [u32; 3] {
+        arch::block_xyz()
+    }
+
+    /// The threads along each axis of a block: `blockDim`.
+    #[inline(always)]
+    pub fn block_shape(&self) -> [u32; 3] {
+        arch::block_shape()
+    }
+
+    /// The blocks along each axis of the grid: `gridDim`.
+    #[inline(always)]
+    pub fn grid_shape(&self) -> [u32; 3] {
+        arch::grid_shape()
+    }
+}

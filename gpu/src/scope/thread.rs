@@ -1,0 +1,56 @@
+//! A thread's share of the work.
+
+use super::{InKernel, Indices, Indices2d, Strip, scope_param, strips};
+use crate::launch::Needs;
+use crate::unroll::{items_within, unrolled, with_constant};
+use crate::{Plain, arch};
+
+/// Deals work to the thread that runs the kernel. The host passes no argument for it.
+///
+/// Each index goes to exactly one thread, whatever the launch's shape, so the library is free to
+/// choose how many threads there are. To know a thread by its number, take a
+/// [`Position`](crate::Position).
+pub struct Thread<'a>(InKernel<'a>);
+
+scope_param!(Thread, Needs::NONE);
+
+impl Thread<'_> {
+    /// This thread's share of `0..len`.
+    ///
+    /// On the GPU the indices lie a whole grid apart, so that a warp's accesses coalesce. On the
+    /// CPU they lie together.
+    #[inline(always)]
+    pub fn grid_stride(&self, len: usize) -> Indices {
+        Indices::of_thread(len)
+    }
+
+    /// This thread's share of the points `(x, y)` of a rectangle. The launch's x axis deals `x`,
+    /// and its other axes `y`.
+    #[inline(always)]
+    pub fn grid_stride_2d(&self, width: usize, height: usize) -> Indices2d {
+        Indices2d::of_thread(width, height)
+    }
+
+    /// Calls `visit` with the index and value of each item in this thread's share of `items`.
+    ///
+    /// It loads several items before it visits the first, which a loop cannot. That is faster when
+    /// `visit` is short.
+    #[inline(always)]
+    pub fn for_each<T: Plain>(&self, items: &[T], mut visit: impl FnMut(usize, T)) {
+        if arch::deals_stretches() {
+            return self.grid_stride(items.len()).for_each(|i| visit(i, items[i]));
+        }
+        // 32 bytes for each thread keep enough in flight to fill the memory bus.
+        with_constant!(K = items_within(32, size_of::<T>(), 8), in [1, 2, 4, 8] => {
+            for first in strips(items.len(), K) {
+                let step = arch::WARP as usize;
+                let strip = Strip::<T, K>::load(items, first, step);
+                unrolled!(k < K => {
+                    if let Some(item) = strip.get(k) {
+                        visit(first + k * step, item);
+                    }
+                });
+            }
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! The outputs of one thread's strip of a tile, held in registers until they have slots.
+
+use core::mem::MaybeUninit;
+
+use super::claim::{Rounds, fill_run, run_len};
+use crate::Plain;
+use crate::arch;
+use crate::scope::{Group, Strip};
+use crate::storage::RawStorage;
+use crate::unroll::{items_within, unrolled};
+
+/// The inputs that a thread filters at once. 128 bytes fill about half of the registers that a
+/// thread can have at good occupancy, and make a warp's claims rare enough to hide.
+pub(super) const fn filter_width<I, T>() -> usize {
+    let size = if size_of::<I>() > size_of::<T>() { size_of::<I>() } else { size_of::<T>() };
+    items_within(128, size, 32)
+}
+
+/// The inputs that a thread expands at once, each of which leaves an iterator in registers.
+pub(super) const fn expand_width<I, Run>() -> usize {
+    items_within(256, size_of::<I>() + size_of::<Run>(), 8)
+}
+
+pub(super) trait Batch {
+    /// The inputs that it comes from.
+    const WIDTH: usize;
+    /// Below 128, and the same only for batches that make the same calls on a group.
+    const KIND: u64;
+
+    fn len(&self) -> u32;
+
+    /// Stores the group's outputs from `start` on, in the order of their inputs.
+    ///
+    /// # Safety
+    ///
+    /// The group has claimed, from `start`, the sum of its `len`s.
+    unsafe fn store(self, vec: &RawStorage, group: Group, start: usize);
+}
+
+/// At most one output for each input.
+pub(super) struct Kept<T, const K: usize> {
+    items: [MaybeUninit<T>; K],
+    /// Bit `k` is set if item `k` is initialised.
+    kept: u32,
+}
+
+impl<T: Plain, const K: usize> Kept<T, K> {
+    #[inline(always)]
+    pub fn new<I: Plain>(strip: Strip<I, K>, select: &mut impl FnMut(I) -> Option<T>) -> Self {
+        let mut batch = Self { items: [MaybeUninit::uninit(); K], kept: 0 };
+        unrolled!(k < K => {
+            if let Some(input) = strip.get(k) && let Some(item) = select(input) {
+                batch.items[k].write(item);
+                batch.kept |= 1 << k;
+            }
+        });
+        batch
+    }
+}
+
+impl<T: Plain, const K: usize> Batch for Kept<T, K> {
+    const WIDTH: usize = K;
+    const KIND: u64 = K as u64;
+
+    #[inline(always)]
+    fn len(&self) -> u32 {
+        self.kept.count_ones()
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, vec: &RawStorage, group: Group, start: usize) {
+        // SAFETY: the caller claimed a slot for each kept item, and those are initialised.
+        unsafe {
+            let mut rounds = Rounds::new(vec, group, start);
+            unrolled!(k < K => { rounds.put(self.kept >> k & 1 != 0, || self.items[k].assume_init()); });
+        }
+    }
+}
+
+/// A run of outputs for each input.
+pub(super) struct Runs<Run, const K: usize> {
+    runs: [Option<Run>; K],
+    /// What each run said of its length, asked once.
+    lens: [u32; K],
+    len: u32,
+}
+
+impl<Run: ExactSizeIterator, const K: usize> Runs<Run, K> {
+    #[inline(always)]
+    pub fn new<I: Plain, R: IntoIterator<IntoIter = Run>>(
+        strip: Strip<I, K>,
+        expand: &mut impl FnMut(I) -> R,
+    ) -> Self {
+        let (mut runs, mut lens, mut len) = ([const { None }; K], [0; K], 0);
+        unrolled!(k < K => {
+            if let Some(input) = strip.get(k) {
+                let run = expand(input).into_iter();
+                lens[k] = run_len(run.len());
+                len += lens[k] as usize;
+                runs[k] = Some(run);
+            }
+        });
+        Self { runs, lens, len: run_len(len) }
+    }
+}
+
+impl<Run: ExactSizeIterator<Item: Plain>, const K: usize> Batch for Runs<Run, K> {
+    const WIDTH: usize = K;
+    const KIND: u64 = 64 + K as u64;
+
+    #[inline(always)]
+    fn len(&self) -> u32 {
+        self.len
+    }
+
+    #[inline(always)]
+    unsafe fn store(mut self, vec: &RawStorage, group: Group, mut start: usize) {
+        // Dropping a run is user code too, and later runs have slots waiting.
+        arch::fail_on_unwind(
+            #[inline(always)]
+            || {
+                unrolled!(k < K => {
+                    let (before, total) = group.prefix_sum(self.lens[k]);
+                    if let Some(mut run) = self.runs[k].take() {
+                        let next = |_| match run.next() {
+                            Some(item) => item,
+                            None => panic!("an iterator ended before the length that it gave"),
+                        };
+                        // SAFETY: this is the run's part of the caller's claim.
+                        unsafe { fill_run(vec, start + before as usize, self.lens[k], next) };
+                    }
+                    start += total as usize;
+                })
+            },
+        );
+    }
+}
+
+/// The three appends that both kinds of tile offer, on top of their own `append`.
+macro_rules! tile_appends {
+    () => {
+        /// Appends the items of `input` that pass `keep`.
+        #[inline(always)]
+        pub fn filter(self, input: &[T], mut keep: impl FnMut(&T) -> bool) {
+            self.filter_map(input, #[inline(always)] |item| keep(&item).then_some(item));
+        }
+
+        /// Appends what `select` makes of each item of `input`, where it makes something.
+        #[inline(always)]
+        pub fn filter_map<I: Plain>(self, input: &[I], mut select: impl FnMut(I) -> Option<T>) {
+            use $crate::vec::batch::{Kept, filter_width};
+            $crate::unroll::with_constant!(K = filter_width::<I, T>(), in [1, 2, 4, 8, 16, 32] => {
+                self.append(input.len(), #[inline(always)] |first, step| {
+                    Kept::<T, K>::new($crate::scope::Strip::load(input, first, step), &mut select)
+                })
+            })
+        }
+
+        /// Appends the items that `expand` makes of each item of `input`. Those of one input are a
+        /// run: they stay together, and are stored whole or not at all.
+        ///
+        /// # Panics
+        ///
+        /// If an iterator ends before the length that it gave, or the runs of one thread's tile
+        /// hold 2^32 items or more.
+        #[inline(always)]
+        pub fn flat_map<I: Plain, R>(self, input: &[I], mut expand: impl FnMut(I) -> R)
+        where
+            R: IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        {
+            use $crate::vec::batch::{Runs, expand_width};
+            $crate::unroll::with_constant!(K = expand_width::<I, R::IntoIter>(), in [1, 2, 4, 8] => {
+                self.append(input.len(), #[inline(always)] |first, step| {
+                    Runs::<_, K>::new($crate::scope::Strip::load(input, first, step), &mut expand)
+                })
+            })
+        }
+    };
+}
+
+pub(super) use tile_appends;

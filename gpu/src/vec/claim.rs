@@ -1,0 +1,102 @@
+//! Claiming slots at the end of a vector, which every way to append shares.
+//!
+//! All accesses to the counters are relaxed. A claim only has to be unique, and the items are read
+//! after the launch has ended.
+
+use crate::arch::{self, Op, Order, Word};
+use crate::scope::Group;
+use crate::storage::{Header, MAX_NEED, RawStorage};
+
+/// The number of items in a vector with this header.
+#[inline(always)]
+pub fn stored_len(header: &Header, capacity: usize) -> usize {
+    (header.need as usize).min(capacity - header.aside as usize)
+}
+
+/// The number of items in a live vector that nothing is appending to.
+#[inline(always)]
+pub(crate) unsafe fn len(vec: &RawStorage) -> usize {
+    // SAFETY: the caller's.
+    let (need, aside) = unsafe { (arch::read(vec.need()), arch::read(vec.aside())) };
+    stored_len(&Header { need, aside, ..Header::default() }, vec.capacity)
+}
+
+/// Claims `total` slots of a live vector for the group, and returns the first. They may lie past
+/// the capacity.
+#[inline(always)]
+pub(super) unsafe fn claim(vec: &RawStorage, group: Group, total: u64) -> usize {
+    // SAFETY: the caller's.
+    group.once(|| unsafe {
+        let start = Word::fetch(vec.need(), Op::Add, total, Order::Relaxed);
+        if start + total > MAX_NEED {
+            Word::fetch(vec.need(), Op::Min, MAX_NEED, Order::Relaxed);
+        }
+        start
+    }) as usize
+}
+
+/// Fills the `len` slots from `start`, which this thread has claimed, or none if some lie past the
+/// capacity. Returns whether it did.
+#[inline(always)]
+pub(super) unsafe fn fill_run<T: Copy>(
+    vec: &RawStorage,
+    start: usize,
+    len: u32,
+    mut item: impl FnMut(u32) -> T,
+) -> bool {
+    let fits = start + len as usize <= vec.capacity;
+    // SAFETY: the slots are this thread's, and inside the allocation if they fit. Claims do not
+    // overlap, so only one straddles the end.
+    unsafe {
+        if fits {
+            let slots = vec.slot::<T>(start);
+            arch::fail_on_unwind(|| {
+                for k in 0..len {
+                    arch::write(slots.add(k as usize), item(k));
+                }
+            });
+        } else if start < vec.capacity {
+            Word::store(vec.aside(), (vec.capacity - start) as u64, Order::Relaxed);
+        }
+    }
+    fits || len == 0
+}
+
+/// A run's length, which is small enough that no number of them in flight can wrap a counter.
+#[inline(always)]
+pub(super) fn run_len(len: usize) -> u32 {
+    assert!(len <= u32::MAX as usize, "a run holds fewer than 2^32 items");
+    len as u32
+}
+
+/// Slots that a group has claimed, and fills a round at a time, so that its stores coalesce.
+pub(super) struct Rounds<T> {
+    group: Group,
+    slots: *mut T,
+    /// How many of `slots` lie inside the allocation, up to more than any claim of single items.
+    room: u32,
+    filled: u32,
+}
+
+impl<T: Copy> Rounds<T> {
+    /// Needs the group to have claimed, from `start`, a slot for each item that it will `put`.
+    #[inline(always)]
+    pub unsafe fn new(vec: &RawStorage, group: Group, start: usize) -> Self {
+        let room = vec.capacity.saturating_sub(start).min(u32::MAX as usize) as u32;
+        Self { group, slots: vec.slot(start), room, filled: 0 }
+    }
+
+    /// Stores an item from each lane that `has_item`, in the order of the lanes. Returns whether
+    /// any had one.
+    #[inline(always)]
+    pub fn put(&mut self, has_item: bool, item: impl FnOnce() -> T) -> bool {
+        let lanes = self.group.ballot(has_item);
+        let slot = self.filled + (lanes & arch::lanes_below()).count_ones();
+        if has_item && slot < self.room {
+            // SAFETY: the slot is claimed, is this lane's alone, and is inside the allocation.
+            unsafe { arch::write(self.slots.add(slot as usize), item()) };
+        }
+        self.filled += lanes.count_ones();
+        lanes != 0
+    }
+}

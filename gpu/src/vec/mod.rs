@@ -1,0 +1,28 @@
+//! The views of a `DeviceVec`.
+//!
+//! The header's `need` counts every item ever offered, and appends claim slots by adding to it.
+//! The one run that straddles the end is refused whole, and records in `aside` how many slots it
+//! leaves unwritten. So the length is `min(need, capacity - aside)`.
+
+mod atomics;
+mod batch;
+mod claim;
+mod items;
+mod items_mut;
+mod ordered;
+mod pusher;
+mod raw;
+mod stage;
+mod tiles;
+
+pub use atomics::{Atomic, Atomics};
+pub use claim::stored_len;
+pub use items::Items;
+pub use items_mut::ItemsMut;
+pub use ordered::OrderedTiles;
+pub use pusher::Pusher;
+pub use raw::RawVec;
+pub use stage::Stage;
+pub use tiles::Tiles;
+
+pub(crate) use claim::len;

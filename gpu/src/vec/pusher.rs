@@ -1,0 +1,88 @@
+//! Appending directly to a vector.
+
+use core::marker::PhantomData;
+
+use super::claim::{claim, fill_run, run_len};
+use crate::launch::storage_param;
+use crate::scope::{Group, InKernel};
+use crate::storage::RawStorage;
+use crate::{Full, Plain, arch};
+
+/// Appends to a `DeviceVec`, and tells where each item went. The host passes `&mut vec`.
+///
+/// Any thread may push, from anywhere in a kernel. The lanes of a warp that push together share one
+/// atomic operation. Items from different threads end up in no particular order.
+///
+/// If the kernel has no use for the index, a [`Stage`](crate::Stage) is several times faster.
+#[derive(Clone, Copy)]
+pub struct Pusher<'a, T> {
+    pub(super) vec: RawStorage,
+    scope: InKernel<'a, T>,
+}
+
+storage_param!(Pusher<T: Plain>, writes mark);
+
+impl<T: Plain> Pusher<'_, T> {
+    /// Needs a live vector of `T` that is only appended to while the view lasts.
+    #[inline(always)]
+    pub(crate) unsafe fn new(vec: RawStorage) -> Self {
+        Self { vec, scope: PhantomData }
+    }
+
+    /// Appends `item`, and returns its index.
+    ///
+    /// # Errors
+    ///
+    /// Hands the item back if the vector is full. The host's next read then fails with the capacity
+    /// that was needed.
+    #[inline(always)]
+    pub fn push(&self, item: T) -> Result<usize, Full<T>> {
+        // SAFETY: the group makes one claim, of a slot for each lane.
+        let index = unsafe {
+            let group = Group::converged(self.vec.header as u64);
+            claim(&self.vec, group, group.len().into()) + group.rank() as usize
+        };
+        if index >= self.vec.capacity {
+            return Err(Full(item));
+        }
+        // SAFETY: the slot is this thread's, and inside the allocation.
+        unsafe { arch::write(self.vec.slot(index), item) };
+        Ok(index)
+    }
+
+    /// Appends `item(0)` to `item(len - 1)` as a run that stays together, and returns the index of
+    /// the first. The index of an empty run means nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the whole run does not fit, none of it is made or stored, and all of it is counted.
+    ///
+    /// # Panics
+    ///
+    /// If `len` is 2^32 or more.
+    #[inline(always)]
+    pub fn extend_with(&self, len: usize, mut item: impl FnMut(usize) -> T) -> Result<usize, Full> {
+        let len = run_len(len);
+        // SAFETY: the group makes one claim, and each lane fills its own part of it.
+        unsafe {
+            let group = Group::converged(self.vec.header as u64);
+            let (before, total) = group.prefix_sum(len);
+            let start = claim(&self.vec, group, total) + before as usize;
+            if fill_run(&self.vec, start, len, |k| item(k as usize)) {
+                Ok(start)
+            } else {
+                Err(Full(()))
+            }
+        }
+    }
+
+    /// Appends a copy of `items`, as [`extend_with`](Self::extend_with) does.
+    ///
+    /// # Errors
+    ///
+    /// If they do not all fit.
+    #[inline(always)]
+    pub fn extend_from_slice(&self, items: &[T]) -> Result<usize, Full> {
+        self.extend_with(items.len(), |k| items[k])
+    }
+}

@@ -1,0 +1,167 @@
+//! Appending to a vector through shared memory.
+//!
+//! Each thread collects items in slots of its own and counts them in a register, so a push needs no
+//! atomic and no barrier. When one lane runs out of slots, the lanes that are with it flush together
+//! and share one claim. A full stage therefore costs no more than the last flush does.
+
+use core::cell::Cell;
+
+use super::Pusher;
+use super::claim::{Rounds, claim, fill_run};
+use crate::Plain;
+use crate::arch::{self, Shared};
+use crate::launch::{Needs, Param, Setup};
+use crate::plain::Layout;
+use crate::scope::Group;
+use crate::storage::{Mark, RawStorage};
+
+/// Appends to a `DeviceVec` in batches. The host passes `&mut vec`.
+///
+/// It is a [`Pusher`] that does not tell where an item went or whether it fitted, and for that is
+/// several times faster. Any thread may push, from anywhere in a kernel, and may return at any
+/// point. The host learns of an overflow all the same.
+#[derive(Clone, Copy)]
+pub struct Stage<'a, T>(&'a Slots<T>);
+
+/// One thread's part of a stage.
+pub struct Slots<T> {
+    direct: Pusher<'static, T>,
+    first: Shared,
+    /// Bytes from one slot to the next. Threads' slots interleave, so lanes use different banks.
+    pitch: u32,
+    /// At most 64, or zero if an item is too large to stage.
+    capacity: u32,
+    /// Below `capacity` between calls.
+    len: Cell<u32>,
+    /// Bit `k` is set if slot `k` continues a run.
+    joined: Cell<u64>,
+}
+
+// SAFETY: a thread reaches only its own slots, and appends them as a `Pusher` would.
+unsafe impl<T: Plain> Param for Stage<'static, T> {
+    type Raw = RawStorage;
+    type State = Slots<T>;
+    type View<'a> = Stage<'a, T>;
+
+    const LAYOUT: Layout = Layout::named("Stage").and(T::LAYOUT);
+    // With 32 items a thread, a warp's claims are few enough to hide behind its loads.
+    const NEEDS: Needs = Needs { stages: 1, items_per_thread: 32, ..Needs::NONE };
+
+    #[inline(always)]
+    unsafe fn enter(raw: &RawStorage, setup: &mut Setup) -> Slots<T> {
+        let (memory, bytes) = setup.stage();
+        let size = size_of::<T>() as u32;
+        let capacity =
+            if align_of::<T>() <= 16 { bytes as usize / size_of::<T>().max(1) } else { 0 };
+        Slots {
+            // SAFETY: `Param`'s contract.
+            direct: unsafe { Pusher::new(*raw) },
+            first: memory.offset(arch::thread_in_block().wrapping_mul(size)),
+            pitch: arch::block_threads().wrapping_mul(size),
+            capacity: capacity.min(64) as u32,
+            len: Cell::new(0),
+            joined: Cell::new(0),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn view(slots: &Slots<T>) -> Stage<'_, T> {
+        Stage(slots)
+    }
+
+    #[inline(always)]
+    unsafe fn leave(slots: &Slots<T>) {
+        slots.flush();
+    }
+
+    #[inline(always)]
+    unsafe fn inherit(raw: &RawStorage, mark: Mark) {
+        // SAFETY: `Param`'s contract.
+        unsafe { raw.inherit(mark) }
+    }
+}
+
+impl<T: Plain> Stage<'_, T> {
+    /// Appends `item`.
+    #[inline(always)]
+    pub fn push(&self, item: T) {
+        let slots = self.0;
+        if slots.capacity == 0 {
+            let _counted = slots.direct.push(item);
+            return;
+        }
+        slots.put(item);
+        slots.flush_if(slots.len.get() == slots.capacity);
+    }
+
+    /// Appends a copy of `items` as a run that stays together, and is stored whole or not at all.
+    ///
+    /// # Panics
+    ///
+    /// If there are 2^32 items or more.
+    #[inline(always)]
+    pub fn extend_from_slice(&self, items: &[T]) {
+        let slots = self.0;
+        if items.len() >= slots.capacity as usize {
+            let _counted = slots.direct.extend_from_slice(items);
+            return;
+        }
+        slots.flush_if(slots.len.get() + items.len() as u32 >= slots.capacity);
+        let all_but_first = ((1 << items.len()) - 1) & !1;
+        slots.joined.set(slots.joined.get() | all_but_first << slots.len.get());
+        for &item in items {
+            slots.put(item);
+        }
+    }
+}
+
+impl<T: Plain> Slots<T> {
+    /// Needs a free slot, which the invariant on `len` and each caller's check provide.
+    #[inline(always)]
+    fn put(&self, item: T) {
+        let len = self.len.get();
+        debug_assert!(len < self.capacity);
+        // SAFETY: the slot is below the capacity, and this thread's alone.
+        unsafe { self.first.offset(len * self.pitch).write(item) };
+        self.len.set(len + 1);
+    }
+
+    #[inline(always)]
+    fn flush_if(&self, full: bool) {
+        if arch::any_nearby(full) {
+            self.flush();
+        }
+    }
+
+    #[inline(always)]
+    fn flush(&self) {
+        let vec = &self.direct.vec;
+        let (len, joined) = (self.len.replace(0), self.joined.replace(0));
+        // SAFETY: every branch that leads to a call on the group is the same for all of it. It
+        // claims a slot for each item, and reads only the `len` slots that `put` wrote.
+        unsafe {
+            let item = |k: u32| self.first.offset(k * self.pitch).read::<T>();
+            let group = Group::converged(vec.header as u64);
+            let (before, total) = group.prefix_sum(len);
+            if total == 0 {
+                return;
+            }
+            let start = claim(vec, group, total);
+            if group.is_alone() || group.any(joined != 0) {
+                // Each lane's items lie together, so that its runs do.
+                let (start, mut k) = (start + before as usize, 0);
+                while k < len {
+                    let all_fit = start + len as usize <= vec.capacity;
+                    let run = if all_fit { len } else { 1 + (joined >> k >> 1).trailing_ones() };
+                    fill_run(vec, start + k as usize, run, |j| item(k + j));
+                    k += run;
+                }
+            } else {
+                let (mut rounds, mut k) = (Rounds::new(vec, group, start), 0);
+                while rounds.put(k < len, || item(k)) {
+                    k += 1;
+                }
+            }
+        }
+    }
+}
