@@ -1,0 +1,158 @@
+//! A kernel thread on a stack of its own, so that it can stop in the middle and wait.
+
+use std::cell::Cell;
+use std::ptr;
+use std::rc::Rc;
+use std::sync::Mutex;
+
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use warpvec_gpu::__private::cpu::{Exchange, Lane, Scheduler, Site};
+
+use super::launch::{Launch, abandon};
+use crate::lock;
+
+/// Twice the local memory that a GPU thread can have. Only the pages that are touched cost anything.
+const STACK_BYTES: usize = 1 << 20;
+
+/// Mapping a stack takes longer than most threads run, so stacks are kept.
+static SPARE_STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
+
+/// The stacks that one core is not using. They go back to the common store when it is dropped.
+#[derive(Default)]
+pub(super) struct Stacks(Vec<DefaultStack>);
+
+impl Stacks {
+    fn take(&mut self) -> std::io::Result<DefaultStack> {
+        self.0
+            .pop()
+            .or_else(|| lock(&SPARE_STACKS).pop())
+            .map_or_else(|| DefaultStack::new(STACK_BYTES), Ok)
+    }
+}
+
+impl Drop for Stacks {
+    fn drop(&mut self) {
+        lock(&SPARE_STACKS).append(&mut self.0);
+    }
+}
+
+/// Why a thread has stopped. The variants are the methods of [`Scheduler`].
+pub(super) enum Stop {
+    Preempt,
+    Spin,
+    Converge(Site, u64),
+    Exchange(u32, Exchange),
+    Barrier(u32, Site),
+    Ended,
+}
+
+/// What a thread is resumed with: the mask that it asked for, if any, or `None` to give up.
+type Reply = Option<u32>;
+
+/// The thread's side of the switch.
+pub(super) struct Link {
+    yielder: Cell<*const Yielder<Reply, Stop>>,
+    must_fail: Cell<bool>,
+}
+
+impl Link {
+    pub fn new() -> Self {
+        Self { yielder: Cell::new(ptr::null()), must_fail: Cell::new(false) }
+    }
+
+    fn stop(&self, stop: Stop) -> u32 {
+        // SAFETY: the thread sets the pointer, to a value on its own stack, before it calls the kernel.
+        unsafe { &*self.yielder.get() }.suspend(stop).unwrap_or_else(|| abandon())
+    }
+}
+
+impl Scheduler for Link {
+    fn preempt(&self) {
+        self.stop(Stop::Preempt);
+    }
+
+    fn spin(&self) {
+        self.stop(Stop::Spin);
+    }
+
+    fn converge(&self, site: Site, key: u64) -> u32 {
+        self.stop(Stop::Converge(site, key))
+    }
+
+    fn exchange(&self, mask: u32, request: Exchange) {
+        self.stop(Stop::Exchange(mask, request));
+    }
+
+    fn barrier(&self, id: u32, site: Site) {
+        self.stop(Stop::Barrier(id, site));
+    }
+
+    fn fail(&self) {
+        self.must_fail.set(true);
+    }
+}
+
+/// A thread. It has a coroutine from when it first runs until it ends.
+pub(super) struct Fiber {
+    lane: Rc<(Lane, Link)>,
+    coroutine: Option<Coroutine<Reply, Stop, ()>>,
+    /// What it gets when it next runs.
+    pub mask: u32,
+}
+
+impl Fiber {
+    pub fn new(lane: Lane) -> Self {
+        let lane = Rc::new_cyclic(|own: &std::rc::Weak<(Lane, Link)>| {
+            // SAFETY: only takes the address of a field of the allocation.
+            (Lane { scheduler: unsafe { &raw const (*own.as_ptr()).1 }, ..lane }, Link::new())
+        });
+        Self { lane, coroutine: None, mask: 0 }
+    }
+
+    /// Runs the thread until it stops.
+    ///
+    /// # Safety
+    ///
+    /// It is a thread of `launch` that has not ended, and whatever it stopped for is done. The launch
+    /// and the block's memory outlive it, and it ends or is abandoned before it is dropped.
+    pub unsafe fn resume(&mut self, launch: &Launch, stacks: &mut Stacks) -> Stop {
+        if self.coroutine.is_none() {
+            let stack = match stacks.take() {
+                Ok(stack) => stack,
+                Err(cause) => {
+                    launch.fail(format!("there is no memory for a thread's stack: {cause}"));
+                    return Stop::Ended;
+                }
+            };
+            let (own, launch) = (Rc::clone(&self.lane), ptr::from_ref(launch));
+            self.coroutine = Some(Coroutine::with_stack(stack, move |yielder, _| {
+                own.1.yielder.set(yielder);
+                // SAFETY: `switch` makes the lane current, and the caller keeps the launch alive.
+                unsafe { (*launch).run_thread(&own.0) }
+            }));
+        }
+        let stop = self.switch(Some(self.mask), stacks);
+        launch.fail_if_caught(self.lane.1.must_fail.get());
+        stop
+    }
+
+    /// Unwinds the thread, if it has started and not ended.
+    pub fn abandon(&mut self, stacks: &mut Stacks) {
+        while self.coroutine.is_some() {
+            self.switch(None, stacks);
+        }
+    }
+
+    fn switch(&mut self, reply: Reply, stacks: &mut Stacks) -> Stop {
+        let coroutine = self.coroutine.as_mut().expect("the thread has started");
+        // SAFETY: the link lives as long as the lane, and `resume`'s caller keeps the block's memory.
+        match unsafe { self.lane.0.enter(|| coroutine.resume(reply)) } {
+            CoroutineResult::Yield(stop) => stop,
+            CoroutineResult::Return(()) => {
+                stacks.0.extend(self.coroutine.take().map(Coroutine::into_stack));
+                Stop::Ended
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Finding GPUs, and asking what they can do.
+
+use std::ffi::CStr;
+
+use cust::sys::{CUdevice, CUdevice_attribute as Attribute};
+
+use super::driver::{Failure, driver};
+use crate::backend::{Identity, Traits};
+use crate::{Error, Result};
+
+/// Turing: the first that both schedules a warp's lanes independently and has CUDA 13's support.
+const OLDEST: (u32, u32) = (7, 5);
+
+const STUB_LIBRARY: u32 = 34;
+const NO_DEVICE: u32 = 100;
+const DRIVER_MISMATCH: u32 = 803;
+
+fn unavailable(device: &str, reason: String) -> Error {
+    Error::DeviceUnavailable { device: device.to_owned(), reason }
+}
+
+/// Starts the driver, and counts its GPUs. `asked` names the device for errors.
+pub(crate) fn count(asked: &str) -> Result<usize> {
+    let mut count = 0;
+    // SAFETY: the pointer is to a local.
+    let started =
+        unsafe { driver!(cuInit(0)).and_then(|()| driver!(cuDeviceGetCount(&raw mut count))) };
+    let reason = match started {
+        Ok(()) | Err(Failure { code: NO_DEVICE, .. }) => return Ok(count as usize),
+        Err(Failure { code: STUB_LIBRARY, .. }) => {
+            "the `libcuda` that was loaded is the toolkit's stub; install the NVIDIA driver, and keep the stub off the library path".to_owned()
+        }
+        Err(Failure { code: DRIVER_MISMATCH, .. }) => {
+            "the driver's library and its kernel module are of different versions; restart the computer, or install the driver again".to_owned()
+        }
+        Err(failure) => Error::from(failure).to_string(),
+    };
+    Err(unavailable(asked, reason))
+}
+
+pub(super) fn find(ordinal: usize) -> Result<CUdevice> {
+    let name = format!("cuda:{ordinal}");
+    let reason = match count(&name)? {
+        0 => "the driver finds no GPU; check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or choose the device `cpu`".to_owned(),
+        1 if ordinal > 0 => "there is one GPU, `cuda:0`".to_owned(),
+        count if ordinal >= count => format!("there are {count} GPUs, `cuda:0` to `cuda:{}`", count - 1),
+        _ => {
+            let mut device = 0;
+            // SAFETY: the pointer is to a local.
+            unsafe { driver!(cuDeviceGet(&raw mut device, ordinal as i32)) }?;
+            return Ok(device);
+        }
+    };
+    Err(unavailable(&name, reason))
+}
+
+pub(super) fn attribute(device: CUdevice, attribute: Attribute) -> Result<u32> {
+    let mut value = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe { driver!(cuDeviceGetAttribute(&raw mut value, attribute, device)) }?;
+    Ok(value as u32)
+}
+
+pub(super) fn compute_capability(device: CUdevice) -> Result<(u32, u32)> {
+    Ok((
+        attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+        attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+    ))
+}
+
+pub(super) fn multiprocessors(device: CUdevice) -> Result<u32> {
+    attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+}
+
+/// Describes a GPU, with no context as yet, or refuses one that is too old.
+pub(super) fn describe(device: CUdevice) -> Result<Traits> {
+    let mut text = [0_u8; 256];
+    // SAFETY: the driver writes at most the length given, which leaves the last byte zero.
+    unsafe { driver!(cuDeviceGetName(text.as_mut_ptr().cast(), text.len() as i32 - 1, device)) }?;
+    let model =
+        CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned();
+    let (name, (major, minor)) = (format!("cuda:{device}"), compute_capability(device)?);
+    if (major, minor) < OLDEST {
+        let reason = format!(
+            "{model} has compute capability {major}.{minor}, and warpvec needs {}.{} (Turing) or later",
+            OLDEST.0, OLDEST.1,
+        );
+        return Err(unavailable(&name, reason));
+    }
+    let threads_each =
+        attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
+    Ok(Traits {
+        identity: Identity::Cuda { context: 0 },
+        name,
+        model,
+        shared_bytes: attribute(
+            device,
+            Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+        )?,
+        // The most that leaves room for a full multiprocessor of threads on an H100.
+        stage_bytes: 96,
+        block_threads: 256,
+        line_threads: 32,
+        busy_threads: (multiprocessors(device)? * threads_each) as usize,
+        most_blocks: None,
+    })
+}

@@ -1,0 +1,168 @@
+//! Sharing contexts, streams and buffers with existing `cust` code.
+
+use std::any::Any;
+use std::mem::ManuallyDrop;
+use std::ptr;
+use std::sync::Arc;
+
+use cust::context::{Context, ContextHandle};
+use cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
+use cust::sys::{CUcontext, CUpointer_attribute, CUstream};
+use warpvec_gpu::Plain;
+
+use super::driver::driver;
+use super::queue::CudaStream;
+use super::{Cuda, discovery, in_context};
+use crate::{Device, DeviceVec, Error, Result, Stream};
+
+/// The GPU of a live context.
+unsafe fn device_of(context: CUcontext) -> Result<i32> {
+    let mut device = 0;
+    // SAFETY: the caller's, and the pointer is to a local.
+    unsafe { in_context(context, || driver!(cuCtxGetDevice(&raw mut device))) }?;
+    Ok(device)
+}
+
+/// The back end of `device`, if `context`, which is live and owns `what`, is its context.
+unsafe fn same_context(what: &str, context: CUcontext, device: &Device) -> Result<Arc<Cuda>> {
+    let backend: Arc<dyn Any + Send + Sync> = device.stream().backend().clone();
+    match backend.downcast::<Cuda>() {
+        Ok(cuda) if cuda.context == context => Ok(cuda),
+        _ => {
+            // SAFETY: the caller's.
+            let owner = format!("cuda:{}", unsafe { device_of(context) }?);
+            let used_on = device.to_string();
+            let belongs_to =
+                if owner == used_on { format!("another context of {owner}") } else { owner };
+            Err(Error::WrongDevice { what: what.to_owned(), belongs_to, used_on })
+        }
+    }
+}
+
+impl Device {
+    /// The device of an existing `cust` context, which then shares its memory and streams.
+    ///
+    /// warpvec never leaves a thread's current context changed.
+    ///
+    /// # Errors
+    ///
+    /// As for [`cuda`](Self::cuda).
+    pub fn from_cust(context: &Context) -> Result<Self> {
+        // SAFETY: the reference keeps the context alive. It is always its GPU's primary context.
+        Self::cuda(unsafe { device_of(context.get_inner()) }? as usize)
+    }
+
+    /// The device of any CUDA context, such as one of `cust`'s legacy kind.
+    ///
+    /// # Errors
+    ///
+    /// If the GPU is too old.
+    ///
+    /// # Safety
+    ///
+    /// The context outlives the device and all that is made on it.
+    pub unsafe fn from_raw_context(context: CUcontext) -> Result<Self> {
+        // SAFETY: the caller's.
+        let device = unsafe { device_of(context) }?;
+        Self::of(Arc::new(Cuda::with_context(discovery::describe(device)?, device, context, false)))
+    }
+}
+
+impl Stream {
+    /// Queues warpvec's work on an existing `cust` stream, in order with the caller's own.
+    ///
+    /// # Errors
+    ///
+    /// If the stream is not of `device`.
+    pub fn from_cust(stream: Arc<cust::stream::Stream>, device: &Device) -> Result<Self> {
+        let mut context = ptr::null_mut();
+        // SAFETY: the stream is live, and so its context is. The pointer is to a local.
+        let cuda = unsafe {
+            driver!(cuStreamGetCtx(stream.as_inner(), &raw mut context))?;
+            same_context("the stream", context, device)?
+        };
+        Ok(Self::of(cuda.clone(), Box::new(CudaStream::borrowing(cuda, stream))))
+    }
+
+    /// The driver's handle, for cuBLAS, NCCL and the like, or `None` on the CPU. It lasts as long as
+    /// this stream or a clone of it.
+    pub fn as_raw(&self) -> Option<CUstream> {
+        (self.queue() as &dyn Any).downcast_ref::<CudaStream>().map(|stream| stream.raw)
+    }
+}
+
+impl<T: Plain + DeviceCopy> DeviceVec<T> {
+    /// Takes over a `cust` buffer without a copy. Its first `len` items are the vector's, and its
+    /// length is the vector's capacity. Work on the buffer that is queued on `stream` comes first.
+    ///
+    /// # Errors
+    ///
+    /// Hands the buffer back if it is shorter than `len`, or not of the stream's device.
+    #[track_caller]
+    pub fn from_cust(
+        buffer: DeviceBuffer<T>,
+        len: usize,
+        stream: &Stream,
+    ) -> Result<Self, (Error, DeviceBuffer<T>)> {
+        let (address, capacity) = (buffer.as_device_ptr().as_raw(), buffer.len());
+        let checked = || {
+            let mut context: CUcontext = ptr::null_mut();
+            if address != 0 {
+                // SAFETY: the buffer is live, and so its context is. The pointer is to a local.
+                unsafe {
+                    let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_CONTEXT;
+                    driver!(cuPointerGetAttribute((&raw mut context).cast(), attribute, address))?;
+                    same_context("the buffer", context, &stream.device())?;
+                }
+            }
+            Ok(())
+        };
+        if let Err(error) = checked() {
+            return Err((error, buffer));
+        }
+        // SAFETY: a `DeviceBuffer` holds `capacity` items, and is forgotten below.
+        match unsafe { Self::from_raw_parts(address as *mut T, len, capacity, stream) } {
+            Ok(mut vec) => {
+                let _moved = ManuallyDrop::new(buffer);
+                // SAFETY: `cust` allocates as the back end does, and no longer owns the memory.
+                unsafe { vec.storage.items.take_ownership() };
+                Ok(vec)
+            }
+            Err(error) => Err((error, buffer)),
+        }
+    }
+
+    /// Waits for the work on the vector, and gives its items to `cust` without a copy.
+    ///
+    /// The buffer's length is the vector's. Like any other, it must not outlive its context.
+    ///
+    /// # Errors
+    ///
+    /// Hands the vector back if it has overflowed, is on the CPU, or does not own its memory.
+    pub fn into_cust(mut self) -> Result<DeviceBuffer<T>, (Error, Box<Self>)> {
+        let len = (|| {
+            let stream = self.storage.stream_to_write()?;
+            let refuse = |belongs_to| Error::WrongDevice {
+                what: self.storage.describe(),
+                belongs_to,
+                used_on: "cust".to_owned(),
+            };
+            if stream.as_raw().is_none() {
+                return Err(refuse(self.device().to_string()));
+            }
+            if self.storage.items.is_borrowed() {
+                return Err(refuse("borrowed memory".to_owned()));
+            }
+            stream.wait()?;
+            self.len()
+        })();
+        let len = match len {
+            Ok(len) => len,
+            Err(error) => return Err((error, Box::new(self))),
+        };
+        // `cust` frees only a buffer that has bytes, so any other must own nothing.
+        let address = if len * size_of::<T>() == 0 { 0 } else { self.storage.items.give_up() };
+        // SAFETY: the allocation came from `cuMemAlloc`, holds `len` items, and has no other owner.
+        Ok(unsafe { DeviceBuffer::from_raw_parts(DevicePointer::from_raw(address as u64), len) })
+    }
+}

@@ -1,0 +1,202 @@
+//! A CUDA stream.
+
+use std::any::Any;
+use std::ptr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cust::sys::{self, CUevent, CUstream};
+
+use super::driver::{Failure, driver};
+use super::{Cuda, discovery, pending, suspects};
+use crate::Result;
+use crate::backend::{Address, Pending, Queue};
+
+const NON_BLOCKING: u32 = 1;
+pub(super) const DISABLE_TIMING: u32 = 2;
+
+pub(super) struct CudaStream {
+    /// The user's stream, if this is not one of the library's own.
+    borrowed: Option<Arc<cust::stream::Stream>>,
+    pub cuda: Arc<Cuda>,
+    pub raw: CUstream,
+}
+
+// SAFETY: a stream may be used from any thread that makes its context current.
+unsafe impl Send for CudaStream {}
+// SAFETY: the driver does its own locking.
+unsafe impl Sync for CudaStream {}
+
+/// An event that is made and dropped while its context is current.
+struct Event(CUevent);
+
+impl Event {
+    fn new(flags: u32) -> Result<Self, Failure> {
+        let mut event = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { driver!(cuEventCreate(&raw mut event, flags)) }?;
+        Ok(Self(event))
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the event is live. The driver keeps what a queued wait still needs.
+        let _ = unsafe { driver!(cuEventDestroy_v2(self.0)) };
+    }
+}
+
+impl CudaStream {
+    pub fn new(cuda: Arc<Cuda>) -> Result<Self> {
+        let mut raw = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        cuda.with(|| unsafe { driver!(cuStreamCreate(&raw mut raw, NON_BLOCKING)) })?;
+        Ok(Self { borrowed: None, cuda, raw })
+    }
+
+    /// Needs a stream of `cuda`'s context.
+    pub fn borrowing(cuda: Arc<Cuda>, stream: Arc<cust::stream::Stream>) -> Self {
+        Self { raw: stream.as_inner(), borrowed: Some(stream), cuda }
+    }
+
+    pub fn of(queue: &dyn Queue) -> &Self {
+        (queue as &dyn Any).downcast_ref().expect("the queue is of this device")
+    }
+
+    fn synchronize(&self) -> Result<(), Failure> {
+        // SAFETY: the stream is live.
+        suspects::clear_after(self.cuda.context, self.raw, || unsafe {
+            driver!(cuStreamSynchronize(self.raw))
+        })
+    }
+}
+
+impl Queue for CudaStream {
+    unsafe fn upload(&self, to: Address, from: *const u8, bytes: usize) -> Result<()> {
+        self.cuda.with(|| {
+            // SAFETY: `Queue`'s contract, and the wait ends the copy before the host's borrow.
+            unsafe { driver!(cuMemcpyHtoDAsync_v2(to as u64, from.cast(), bytes, self.raw)) }?;
+            self.synchronize()
+        })
+    }
+
+    unsafe fn download(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()> {
+        self.cuda.with(|| {
+            // SAFETY: `Queue`'s contract, and the wait ends the copy before the host's borrow.
+            unsafe { driver!(cuMemcpyDtoHAsync_v2(to.cast(), from as u64, bytes, self.raw)) }?;
+            self.synchronize()
+        })
+    }
+
+    unsafe fn download_later(&self, header: Address) -> Result<Box<dyn Pending>> {
+        // SAFETY: `Queue`'s contract.
+        Ok(Box::new(unsafe { pending::Download::start(self, header) }?))
+    }
+
+    unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
+        // SAFETY: `Queue`'s contract.
+        self.cuda.with(|| unsafe {
+            driver!(cuMemcpyDtoDAsync_v2(to as u64, from as u64, bytes, self.raw))
+        })
+    }
+
+    unsafe fn spread(
+        &self,
+        to: Address,
+        to_pitch: usize,
+        from: Address,
+        row_bytes: usize,
+        rows: usize,
+    ) -> Result<()> {
+        let most_pitch = discovery::attribute(
+            self.cuda.device,
+            sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_PITCH,
+        )?;
+        if to_pitch > most_pitch as usize {
+            // Rows of gigabytes are few.
+            // SAFETY: `Queue`'s contract.
+            return (0..rows).try_for_each(|row| unsafe {
+                self.copy(to + row * to_pitch, from + row * row_bytes, row_bytes)
+            });
+        }
+        let copy = sys::CUDA_MEMCPY2D {
+            srcXInBytes: 0,
+            srcY: 0,
+            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
+            srcHost: ptr::null(),
+            srcDevice: from as u64,
+            srcArray: ptr::null_mut(),
+            srcPitch: row_bytes,
+            dstXInBytes: 0,
+            dstY: 0,
+            dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
+            dstHost: ptr::null_mut(),
+            dstDevice: to as u64,
+            dstArray: ptr::null_mut(),
+            dstPitch: to_pitch,
+            WidthInBytes: row_bytes,
+            Height: rows,
+        };
+        // Only this form takes any pitch. It runs on the null stream, so it is fenced by waits.
+        self.cuda.with(|| {
+            self.synchronize()?;
+            // SAFETY: `Queue`'s contract.
+            unsafe {
+                driver!(cuMemcpy2DUnaligned_v2(&raw const copy))
+                    .and_then(|()| driver!(cuStreamSynchronize(ptr::null_mut())))
+            }
+        })
+    }
+
+    unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
+        // SAFETY: `Queue`'s contract.
+        self.cuda.with(|| unsafe { driver!(cuMemsetD8Async(to as u64, byte, bytes, self.raw)) })
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.cuda.with(|| self.synchronize())
+    }
+
+    fn follow(&self, other: &dyn Queue) -> Result<()> {
+        self.cuda.with(|| {
+            let event = Event::new(DISABLE_TIMING)?;
+            // SAFETY: the event and both streams are live, and of this context.
+            unsafe {
+                driver!(cuEventRecord(event.0, Self::of(other).raw))?;
+                driver!(cuStreamWaitEvent(self.raw, event.0, 0))
+            }
+        })
+    }
+
+    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        let (start, end) = self.cuda.with(|| Ok((Event::new(0)?, Event::new(0)?)))?;
+        let mut milliseconds = 0.0;
+        // SAFETY: the events and the stream are live, and the pointer is to a local.
+        unsafe {
+            self.cuda.with(|| driver!(cuEventRecord(start.0, self.raw)))?;
+            work()?;
+            self.cuda.with(|| {
+                let (start, end) = (start, end);
+                driver!(cuEventRecord(end.0, self.raw))?;
+                self.synchronize()?;
+                driver!(cuEventElapsedTime(&raw mut milliseconds, start.0, end.0))
+            })?;
+        }
+        Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
+    }
+}
+
+impl Drop for CudaStream {
+    fn drop(&mut self) {
+        let borrowed = self.borrowed.take();
+        let _ = self.cuda.with(|| {
+            // The wait clears this stream's suspects, before its handle can be reused.
+            let waited = self.synchronize();
+            if { borrowed }.is_none() {
+                // SAFETY: the stream is live, and is the library's own.
+                unsafe { driver!(cuStreamDestroy_v2(self.raw)) }?;
+            }
+            waited
+        });
+    }
+}

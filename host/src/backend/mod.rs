@@ -1,0 +1,162 @@
+//! The narrow interface that containers and launches sit on, and the back ends behind it.
+
+pub(crate) mod cpu;
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
+
+use std::alloc::Layout;
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+use warpvec_gpu::__private::Header;
+
+use crate::Result;
+
+/// An address in a device's memory.
+pub(crate) type Address = usize;
+
+/// Equal for two back ends if either can use the other's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Identity {
+    Cpu {
+        seed: Option<u64>,
+    },
+    #[cfg(feature = "cuda")]
+    Cuda {
+        context: usize,
+    },
+}
+
+/// What a device is, and the shapes of launch that suit it.
+pub(crate) struct Traits {
+    pub identity: Identity,
+    /// As `Device` parses it.
+    pub name: String,
+    pub model: String,
+    /// The most shared memory that a block can have.
+    pub shared_bytes: u32,
+    /// The shared memory that a thread's stages should share.
+    pub stage_bytes: u32,
+    /// The size of a block when the kernel has no preference.
+    pub block_threads: u32,
+    /// The threads that should share a line of a 2-D launch.
+    pub line_threads: u32,
+    /// Enough threads to keep the device busy.
+    pub busy_threads: usize,
+    /// Set where threads are dear: the most blocks worth launching, whatever the kernel prefers.
+    pub most_blocks: Option<u32>,
+}
+
+/// A device.
+pub(crate) trait Backend: Any + Send + Sync {
+    fn traits(&self) -> &Traits;
+
+    /// Allocates a size that is not zero, aligned to at least 16 bytes. `queue` zeroes it.
+    fn allocate(&self, layout: Layout, queue: &dyn Queue) -> Result<Address>;
+
+    /// Waits for all work that could be using an allocation, and frees it.
+    ///
+    /// # Safety
+    ///
+    /// It came from `allocate` with this layout, and is not used again.
+    unsafe fn free(&self, address: Address, layout: Layout);
+
+    fn create_queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
+
+    fn load(self: Arc<Self>, ptx: Option<&'static str>) -> Result<Box<dyn Program>>;
+}
+
+/// Work that a device does in order.
+///
+/// The unsafe methods need each range to lie in a live allocation of the device, and no other queue
+/// to be writing it, or reading what they write. Ranges are not empty, and do not overlap.
+pub(crate) trait Queue: Any + Send + Sync {
+    /// Returns once the copy is done.
+    unsafe fn upload(&self, to: Address, from: *const u8, bytes: usize) -> Result<()>;
+    /// Returns once the copy is done.
+    unsafe fn download(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()>;
+    /// Starts a download that the host can look in on.
+    unsafe fn download_later(&self, header: Address) -> Result<Box<dyn Pending>>;
+    unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()>;
+    /// Copies `rows` rows that lie end to end, to rows that lie `to_pitch` bytes apart.
+    unsafe fn spread(
+        &self,
+        to: Address,
+        to_pitch: usize,
+        from: Address,
+        row_bytes: usize,
+        rows: usize,
+    ) -> Result<()>;
+    unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()>;
+
+    /// Waits for all the work so far.
+    fn wait(&self) -> Result<()>;
+    /// Puts later work after all that `other`, a queue of the same device, has so far.
+    fn follow(&self, other: &dyn Queue) -> Result<()>;
+    /// How long the device takes over what `work` queues.
+    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
+}
+
+/// A header on its way to the host.
+pub(crate) trait Pending: Send + Sync {
+    fn poll(&self) -> Result<Option<Header>>;
+}
+
+/// A kernel crate, loaded on a device.
+pub(crate) trait Program: Send + Sync {
+    fn function(&self, entry: &Entry) -> Result<Arc<dyn Function>>;
+}
+
+/// A kernel, as each back end knows it.
+#[derive(Clone, Copy)]
+#[cfg_attr(
+    not(feature = "cuda"),
+    expect(dead_code, reason = "the CPU has no symbols or second layout")
+)]
+pub(crate) struct Entry {
+    pub name: &'static str,
+    pub symbol: &'static str,
+    pub layout: u64,
+    pub cooperative: bool,
+    /// Runs one thread on the CPU, given the kernel's `Arguments`.
+    pub run: unsafe fn(*const ()),
+}
+
+/// The threads and memory of a launch. No dimension is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    pub(crate) grid: [u32; 3],
+    pub(crate) block: [u32; 3],
+    pub(crate) shared_bytes: u32,
+}
+
+impl Geometry {
+    pub(crate) fn blocks(&self) -> usize {
+        self.grid.iter().map(|&blocks| blocks as usize).product()
+    }
+
+    pub(crate) fn block_threads(&self) -> u32 {
+        self.block.iter().product()
+    }
+}
+
+/// A kernel that is ready to launch.
+pub(crate) trait Function: Send + Sync {
+    /// The largest block, which the registers that the kernel uses may limit.
+    fn most_block_threads(&self) -> u32;
+
+    /// How many such blocks the device holds at once.
+    fn resident_blocks(&self, block_threads: u32, shared_bytes: u32) -> Result<u32>;
+
+    /// # Safety
+    ///
+    /// `queue` is the device's, and `arguments` points to the kernel's `Arguments`, which meet the
+    /// contract of `run` in this geometry.
+    unsafe fn launch(
+        &self,
+        queue: &dyn Queue,
+        geometry: Geometry,
+        arguments: *const (),
+    ) -> Result<()>;
+}

@@ -1,0 +1,189 @@
+//! All that can go wrong.
+
+use std::fmt::Write;
+
+/// The result of an operation on a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. Each message says what happened and what to do.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A kernel offered a container more than it holds.
+    #[error("{}{container} overflowed: {}", computed_from(.read), shortfall(*.required, *.capacity, *.row))]
+    #[non_exhaustive]
+    Overflow {
+        /// The container that was full, by its name or where it was made.
+        container: String,
+        /// The capacity that the work so far needed. For rows it is the need of the fullest row.
+        /// For a map it is an upper bound, since a refused key counts each time that it comes.
+        required: usize,
+        /// The capacity that there was.
+        capacity: usize,
+        /// The fullest row, if the container has rows and is the one that was read.
+        row: Option<usize>,
+        /// The container that was read, if that is another, computed from the full one.
+        read: Option<String>,
+    },
+
+    /// A pair named a row that does not exist.
+    #[error("{container} has {rows} rows, but was given an item for row {row}")]
+    #[non_exhaustive]
+    NoSuchRow {
+        /// The container that was being built.
+        container: String,
+        /// One of the rows that were asked for.
+        row: usize,
+        /// The number of rows.
+        rows: usize,
+    },
+
+    /// A kernel panicked, indexed out of range, or called a collective wrongly.
+    #[error("kernel {kernel} failed: {cause}; {}", if *.device_usable {
+        "the device can still be used, and what the kernel wrote can be once it is cleared"
+    } else {
+        "the device cannot be used again until the process restarts"
+    })]
+    #[non_exhaustive]
+    KernelFailed {
+        /// The kernel. The GPU reports late, so this may list all that were queued.
+        kernel: String,
+        /// What is known of the failure.
+        cause: String,
+        /// Whether later operations on the device can succeed.
+        device_usable: bool,
+    },
+
+    /// A size does not fit in the address space, or passes a container's limit.
+    #[error("{count} {unit} is more than a container can hold")]
+    #[non_exhaustive]
+    TooLarge {
+        /// How many were asked for.
+        count: u128,
+        /// What they were.
+        unit: String,
+    },
+
+    /// The device could not provide the memory. What was there before is unchanged.
+    #[error("{device} cannot allocate {bytes} bytes{}", .free.map_or(String::new(), |free| format!("; it has {free} free")))]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The device.
+        device: String,
+        /// The size of the allocation.
+        bytes: usize,
+        /// The device's free memory, where that is known.
+        free: Option<usize>,
+    },
+
+    /// A read went past the end of a container.
+    #[error("cannot read {start}..{end} of {container}, whose length is {len}")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The container.
+        container: String,
+        /// The first index asked for.
+        start: usize,
+        /// One past the last.
+        end: usize,
+        /// The items or rows that there are.
+        len: usize,
+    },
+
+    /// A handle was used with an arena that did not make it.
+    #[error("the handle is not from {container}, or is from before it was cleared")]
+    #[non_exhaustive]
+    ForeignHandle {
+        /// The arena that was asked.
+        container: String,
+    },
+
+    /// Something of one device was used on another.
+    #[error("{what} is on {belongs_to}, but was used on {used_on}; each device needs its own")]
+    #[non_exhaustive]
+    WrongDevice {
+        /// The container, stream or buffer.
+        what: String,
+        /// Its device.
+        belongs_to: String,
+        /// The other device.
+        used_on: String,
+    },
+
+    /// A device does not exist, cannot be opened, or is too old.
+    #[error("cannot use device {device}: {reason}")]
+    #[non_exhaustive]
+    DeviceUnavailable {
+        /// The device that was asked for.
+        device: String,
+        /// Why, and what to do.
+        reason: String,
+    },
+
+    /// The driver would not load the kernels.
+    #[error("{device} cannot load the kernels: {reason}")]
+    #[non_exhaustive]
+    CodeRejected {
+        /// The device.
+        device: String,
+        /// Why, and what to do.
+        reason: String,
+    },
+
+    /// The loaded code has no such kernel.
+    #[error(
+        "the loaded code has no entry point for kernel {kernel}; load the code of the crate that \
+         defines it, and check that the crate calls `kernel_crate!()`"
+    )]
+    #[non_exhaustive]
+    KernelMissing {
+        /// The kernel.
+        kernel: String,
+    },
+
+    /// The host and the GPU disagree about a kernel's parameters.
+    #[error(
+        "the parameters of kernel {kernel} differ between host and GPU; look for a field or an \
+         alignment that depends on the target or on a feature, or for code from another build"
+    )]
+    #[non_exhaustive]
+    LayoutMismatch {
+        /// The kernel.
+        kernel: String,
+    },
+
+    /// The device cannot run a launch of that shape.
+    #[error("cannot launch kernel {kernel}: {reason}")]
+    #[non_exhaustive]
+    InvalidShape {
+        /// The kernel.
+        kernel: String,
+        /// The limit that the shape passes.
+        reason: String,
+    },
+
+    /// Any other failure of the CUDA driver.
+    #[error("{call} failed with CUDA error {code}: {description}")]
+    #[non_exhaustive]
+    Driver {
+        /// The driver's function.
+        call: &'static str,
+        /// Its `CUresult`.
+        code: u32,
+        /// The driver's words for that.
+        description: String,
+    },
+}
+
+fn computed_from(read: &Option<String>) -> String {
+    read.as_ref()
+        .map_or(String::new(), |read| format!("{read} was computed from incomplete data, because "))
+}
+
+fn shortfall(required: usize, capacity: usize, row: Option<usize>) -> String {
+    let mut text = format!("its capacity is {capacity}, and {required} would have been enough");
+    if let Some(row) = row {
+        write!(text, " for row {row}, the fullest").expect("a string takes any text");
+    }
+    text + "; give it more room, or launch with `launch_growing`"
+}

@@ -1,0 +1,62 @@
+//! The GPU's half of a kernel crate.
+
+/// A kernel crate as compiled for the GPU. [`include_kernels!`](crate::include_kernels) makes one.
+///
+/// The CPU needs none, since its half is linked into the program.
+#[derive(Clone, Copy)]
+pub struct Code {
+    pub(super) ptx: Option<&'static str>,
+}
+
+impl Code {
+    /// No code for the GPU. It serves on the CPU, where it needs no build script.
+    pub const CPU_ONLY: Self = Self { ptx: None };
+
+    /// PTX that was built by other means than `warpvec-build`, such as `cuda_builder`.
+    ///
+    /// # Safety
+    ///
+    /// It is what a Rust compiler made of a kernel crate. Parameters are checked at each kernel's
+    /// first launch, but its instructions cannot be.
+    pub const unsafe fn from_ptx(ptx: &'static str) -> Self {
+        Self { ptx: Some(ptx) }
+    }
+}
+
+impl std::fmt::Debug for Code {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Code({} bytes of PTX)", self.ptx.map_or(0, str::len))
+    }
+}
+
+/// The [`Code`] that `warpvec-build`, in this package's build script, made of the named kernel crate.
+///
+/// Without the feature `cuda` it is [`Code::CPU_ONLY`].
+#[cfg(feature = "cuda")]
+#[macro_export]
+macro_rules! include_kernels {
+    ($kernel_crate:ident) => {{
+        const PTX: &str = ::core::include_str!(::core::concat!(
+            ::core::env!(
+                "OUT_DIR",
+                "this package needs a build script that calls `warpvec_build::build`"
+            ),
+            "/",
+            ::core::stringify!($kernel_crate),
+            ".ptx",
+        ));
+        // SAFETY: the build script compiled it from the kernel crate.
+        unsafe { $crate::Code::from_ptx(PTX) }
+    }};
+}
+
+/// The [`Code`] that `warpvec-build`, in this package's build script, made of the named kernel crate.
+///
+/// Without the feature `cuda` it is [`Code::CPU_ONLY`].
+#[cfg(not(feature = "cuda"))]
+#[macro_export]
+macro_rules! include_kernels {
+    ($kernel_crate:ident) => {
+        $crate::Code::CPU_ONLY
+    };
+}

@@ -1,0 +1,15 @@
+//! Loading kernels and launching them.
+
+mod args;
+mod code;
+mod kernels;
+mod retry;
+mod shape;
+
+pub use args::{Arg, Args};
+pub use code::Code;
+pub use kernels::Kernels;
+pub use shape::{Dimensions, Shape, Work, over};
+
+pub(crate) use args::{Lending, Loan, lends};
+pub(crate) use shape::Extent;

@@ -1,0 +1,101 @@
+//! Launching until everything fits.
+
+use warpvec_gpu::__private::ParamList;
+use warpvec_gpu::{Compiled, Kernel};
+
+use super::{Args, Loan, Shape};
+use crate::storage::Snapshot;
+use crate::{Kernels, Result};
+
+impl Kernels {
+    /// Runs `kernel` and waits. If anything overflows, it undoes the launch, grows what was full and
+    /// runs it again, until all fits. The result is that of a launch that had room from the start.
+    ///
+    /// Undoing costs nothing for a container that is only appended to. One that the kernel can
+    /// change in place is copied first.
+    ///
+    /// ```
+    /// use warpvec::{Code, Device, DeviceVec, Kernels, over};
+    /// use warpvec_gpu::prelude::*;
+    ///
+    /// #[kernel]
+    /// pub fn multiples(thread: Thread, below: usize, output: Stage<usize>) {
+    ///     for n in thread.grid_stride(below).filter(|n| n % 7 == 0) {
+    ///         output.push(n);
+    ///     }
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let mut output = DeviceVec::with_capacity(0)?;
+    /// kernels.launch_growing(multiples, over(700), (700, &mut output))?;
+    /// assert_eq!(output.len()?, 100);
+    /// # Ok::<(), warpvec::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`launch`](Self::launch); if an argument has a fault from before; or if there is no
+    /// memory to grow. Unless the GPU is lost, the containers then hold what they did before.
+    pub fn launch_growing<K: Kernel + Compiled, A: Args<K::Params>>(
+        &self,
+        _kernel: K,
+        shape: Shape,
+        mut args: A,
+    ) -> Result<()> {
+        loop {
+            let mut saved = Vec::new();
+            args.each_loan(&mut |loan| {
+                match loan {
+                    Loan::Value => {}
+                    Loan::Read(storage) => _ = storage.checked_header()?,
+                    Loan::Write(storage, reach) => {
+                        storage.checked_header()?;
+                        saved.push(storage.save(reach)?);
+                    }
+                }
+                Ok(())
+            })?;
+
+            let needs =
+                self.launch_with::<K, A>(shape, &mut args).and_then(|()| unmet_needs(&mut args));
+            if needs.as_ref().is_ok_and(|needs| needs.iter().all(Option::is_none)) {
+                return self.stream().wait();
+            }
+            let restored = restore(&mut args, saved);
+            let mut needs = needs?.into_iter();
+            restored?;
+            args.each_loan(&mut |loan| match loan {
+                Loan::Write(storage, _) => {
+                    needs.next().flatten().map_or(Ok(()), |need| storage.kind().grow(storage, need))
+                }
+                _ => Ok(()),
+            })?;
+        }
+    }
+}
+
+/// For each container that is written, its need if that is above its capacity.
+fn unmet_needs<P: ParamList>(args: &mut impl Args<P>) -> Result<Vec<Option<usize>>> {
+    let mut needs = Vec::new();
+    args.each_loan(&mut |loan| {
+        if let Loan::Write(storage, _) = loan {
+            needs.push(
+                Some(storage.header()?.need as usize).filter(|&need| need > storage.capacity),
+            );
+        }
+        Ok(())
+    })?;
+    Ok(needs)
+}
+
+fn restore<P: ParamList>(args: &mut impl Args<P>, saved: Vec<Snapshot>) -> Result<()> {
+    let mut saved = saved.iter();
+    args.each_loan(&mut |loan| match loan {
+        // SAFETY: the snapshots are in the order of the loans, and only this launch has run since.
+        Loan::Write(storage, _) => unsafe {
+            storage.restore(saved.next().expect("each was saved"))
+        },
+        _ => Ok(()),
+    })
+}

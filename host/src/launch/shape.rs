@@ -1,0 +1,201 @@
+//! How many threads a launch has, and how they are arranged.
+
+use warpvec_gpu::__private::{Needs, Plan};
+
+use crate::backend::{Function, Geometry, Traits};
+use crate::{Error, Result};
+
+const MOST_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+const MOST_THREADS: [u32; 3] = [1024, 1024, 64];
+
+/// The threads of a launch. [`over`] leaves them to the library, and [`Shape::new`] spells them out.
+///
+/// ```
+/// use warpvec::{Shape, over};
+///
+/// let fitted = over(1_000_000);
+/// let picture = over((1920, 1080)).with_block((32, 4));
+/// let exact = Shape::new((4, 2), (8, 8, 2));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    grid: Grid,
+    block: Option<[u32; 3]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Grid {
+    Over([usize; 3]),
+    Blocks([u32; 3]),
+}
+
+/// A count of blocks or threads along one to three axes: a `u32`, or a tuple of two or three.
+pub trait Dimensions: sealed::Dimensions {}
+
+/// What a launch can be [`over`]: a `usize`, a tuple of two or three, or a reference to a container.
+pub trait Work: Extent {}
+
+pub(crate) use sealed::Extent;
+
+mod sealed {
+    pub trait Dimensions {
+        fn xyz(self) -> [u32; 3];
+    }
+
+    pub trait Extent {
+        /// At least the items along each axis, without a wait for the device.
+        fn extent(self) -> [usize; 3];
+    }
+}
+
+macro_rules! axes {
+    ($public:ident: $sealed:path, $method:ident, $number:ty) => {
+        axes!(@one $public: $sealed, $method, $number, $number, |x| [x, 1, 1]);
+        axes!(@one $public: $sealed, $method, $number, ($number, $number), |(x, y)| [x, y, 1]);
+        axes!(@one $public: $sealed, $method, $number, ($number, $number, $number), |(x, y, z)| [x, y, z]);
+    };
+    (@one $public:ident: $sealed:path, $method:ident, $number:ty, $type:ty, |$parts:pat_param| $all:expr) => {
+        impl $public for $type {}
+
+        impl $sealed for $type {
+            fn $method(self) -> [$number; 3] {
+                let $parts = self;
+                $all
+            }
+        }
+    };
+}
+
+axes!(Dimensions: sealed::Dimensions, xyz, u32);
+axes!(Work: Extent, extent, usize);
+
+/// A shape that suits the kernel and the device, for work on that many items or rows.
+///
+/// A kernel that takes a `Position` gets at least a thread for each. Any other gets as many as
+/// make it fastest, and its `Thread` and views deal the work among them.
+///
+/// It never waits. For a vector whose length only the device knows, it goes by the capacity.
+pub fn over(work: impl Work) -> Shape {
+    Shape { grid: Grid::Over(work.extent()), block: None }
+}
+
+impl Shape {
+    /// Exactly `grid` blocks of `block` threads.
+    pub fn new(grid: impl Dimensions, block: impl Dimensions) -> Self {
+        Self { grid: Grid::Blocks(grid.xyz()), block: Some(block.xyz()) }
+    }
+
+    /// The same shape, with blocks of `block` threads.
+    #[must_use]
+    pub fn with_block(self, block: impl Dimensions) -> Self {
+        Self { block: Some(block.xyz()), ..self }
+    }
+
+    pub(super) fn fit(
+        self,
+        kernel: &str,
+        needs: &Needs,
+        device: &Traits,
+        function: &dyn Function,
+    ) -> Result<(Geometry, Plan)> {
+        let invalid = |reason| Error::InvalidShape { kernel: kernel.to_owned(), reason };
+        let most_threads = function.most_block_threads();
+        let block = match (self.block, self.grid) {
+            (Some(block), _) => block,
+            (None, Grid::Over(extent)) => default_block(extent, needs, device, most_threads),
+            (None, Grid::Blocks(_)) => unreachable!("a grid comes with its block"),
+        };
+        let threads: u128 = block.iter().map(|&threads| u128::from(threads)).product();
+        if threads > most_threads.into() || passes(block, MOST_THREADS) {
+            return Err(invalid(format!(
+                "a block of {block:?} threads is too large; on {} this kernel can have {most_threads} in all, and 64 along z",
+                device.name,
+            )));
+        }
+        let has_threads =
+            threads > 0 && !matches!(self.grid, Grid::Blocks(grid) if grid.contains(&0));
+        let block = if has_threads { block } else { [1; 3] };
+        let threads = block.iter().product::<u32>();
+
+        let Some(spare) = device.shared_bytes.checked_sub(needs.shared_bytes) else {
+            return Err(invalid(format!(
+                "its parameters need {} bytes of shared memory, and {} has {} for a block",
+                needs.shared_bytes, device.name, device.shared_bytes,
+            )));
+        };
+        let stage_bytes = (device.stage_bytes.min(spare / threads) / needs.stages.max(1)) & !15;
+        let shared_bytes = needs.shared_bytes + needs.stages * stage_bytes * threads;
+
+        let grid = match self.grid {
+            _ if !has_threads => [1; 3],
+            Grid::Blocks(grid) => grid.map(|blocks| blocks as usize),
+            Grid::Over(extent) if needs.thread_for_each_item => covering(extent, block),
+            Grid::Over(extent) => {
+                let resident = needs
+                    .resident
+                    .then(|| function.resident_blocks(threads, shared_bytes))
+                    .transpose()?;
+                sharing(extent, block, needs, device, device.most_blocks.or(resident))
+            }
+        };
+        let narrowed = grid.map(|blocks| u32::try_from(blocks).unwrap_or(u32::MAX));
+        // The second limit keeps the index of a thread, and a stride past it, within a `usize`.
+        if passes(narrowed, MOST_BLOCKS) || grid.iter().product::<usize>() > 1 << 48 {
+            return Err(invalid(format!(
+                "a grid of {grid:?} blocks is too large; the most is {MOST_BLOCKS:?}, and 2^48 in all"
+            )));
+        }
+        Ok((
+            Geometry { grid: narrowed, block, shared_bytes },
+            Plan { stage_bytes, has_threads: has_threads.into() },
+        ))
+    }
+}
+
+fn passes(dimensions: [u32; 3], limits: [u32; 3]) -> bool {
+    dimensions.iter().zip(limits).any(|(&size, limit)| size > limit)
+}
+
+fn default_block(
+    extent: [usize; 3],
+    needs: &Needs,
+    device: &Traits,
+    most_threads: u32,
+) -> [u32; 3] {
+    let preferred = match needs.block_threads {
+        threads if threads > 0 && device.most_blocks.is_none() => threads,
+        _ => device.block_threads,
+    };
+    let threads = 1 << preferred.min(most_threads).ilog2();
+    if extent[1..] == [1, 1] {
+        return [threads, 1, 1];
+    }
+    let along = |items: usize, most: u32| items.min(most as usize).next_power_of_two() as u32;
+    let x = along(extent[0], device.line_threads.min(threads));
+    let y = along(extent[1], threads / x);
+    let z = along(extent[2], MOST_THREADS[2].min(threads / x / y));
+    [threads / y / z, y, z]
+}
+
+/// A thread for each item, and at least one block, since a kernel may have work that is not in them.
+fn covering(extent: [usize; 3], block: [u32; 3]) -> [usize; 3] {
+    std::array::from_fn(|axis| extent[axis].div_ceil(block[axis] as usize).max(1))
+}
+
+/// As many blocks as are worth having, for threads that share the items.
+fn sharing(
+    [x, y, z]: [usize; 3],
+    block: [u32; 3],
+    needs: &Needs,
+    device: &Traits,
+    most: Option<u32>,
+) -> [usize; 3] {
+    let items_each = (x / device.busy_threads).clamp(1, needs.items_per_thread as usize);
+    let mut grid = covering([x.div_ceil(items_each), y, z], block);
+    let mut left = most.map_or(MOST_BLOCKS[0], |most| most.max(1)) as usize;
+    for axis in (0..3).rev() {
+        grid[axis] = grid[axis].min(MOST_BLOCKS[axis] as usize).min(left);
+        left /= grid[axis];
+    }
+    grid
+}

@@ -1,0 +1,274 @@
+//! Rows of any lengths, laid end to end.
+
+use std::alloc::Layout;
+use std::marker::PhantomData;
+
+use warpvec_gpu::__private::{PackItems, Scan};
+use warpvec_gpu::{ColumnsMut, Packed, PackedItemsMut, PackedMut, Plain};
+
+use crate::launch::{Extent, lends};
+use crate::rows::check_row_count;
+use crate::storage::{Kind, Memory, Storage, array, container_methods, item_layout, raw_methods};
+use crate::vec::reallocate;
+use crate::{Device, DeviceRows, DeviceVec, Kernels, Result, Shape, Work, over};
+
+/// A jagged array on a device: the items of all rows end to end, and the offset of each row.
+///
+/// It wastes no slot, and kernels can read it and change its items, but not push to it. It comes
+/// from the host's slices, from lengths that a kernel has counted, from [`DeviceRows`], or from pairs
+/// by [`group_sorted`](Kernels::group_sorted).
+///
+/// ```
+/// use warpvec::{Device, DevicePacked};
+///
+/// # Device::cpu().set_default();
+/// let packed = DevicePacked::from_slices(&[vec![1, 2], vec![], vec![3]])?;
+/// assert_eq!(packed.offsets()?, [0, 2, 2, 3]);
+/// assert_eq!(packed.read_row(2)?, [3]);
+/// # Ok::<(), warpvec::Error>(())
+/// ```
+pub struct DevicePacked<T> {
+    pub(crate) storage: Storage,
+    items: PhantomData<T>,
+}
+
+container_methods!(DevicePacked<T>);
+raw_methods!(DevicePacked<T> => RawPacked);
+
+struct Jagged;
+
+impl Kind for Jagged {
+    fn name(&self) -> &'static str {
+        "DevicePacked"
+    }
+}
+
+/// The launch of a [`Scan`] of `len` counts, and the zeroed words that it needs.
+pub(crate) fn scan_shape(len: usize) -> (Shape, usize) {
+    let blocks = len.div_ceil(Scan::TILE).max(1);
+    (Shape::new(blocks as u32, 1), blocks + 1)
+}
+
+impl<T: Plain> DevicePacked<T> {
+    /// `rows` empty rows, on the default device.
+    ///
+    /// # Errors
+    ///
+    /// If the device cannot be used or has not that much memory, or there are 2^32 rows or more.
+    #[track_caller]
+    pub fn with_rows(rows: usize) -> Result<Self> {
+        Self::with_rows_in(rows, &Device::get_default()?)
+    }
+
+    /// `rows` empty rows, on `device`.
+    ///
+    /// # Errors
+    ///
+    /// If the device has not that much memory, or there are 2^32 rows or more.
+    #[track_caller]
+    pub fn with_rows_in(rows: usize, device: &Device) -> Result<Self> {
+        check_row_count(rows)?;
+        let mut storage = Storage::new(&Jagged, item_layout::<T>(), device.stream())?;
+        storage.index = Memory::zeroed(array(Layout::new::<u64>(), rows + 1)?, device.stream())?;
+        storage.extent = rows;
+        Ok(Self { storage, items: PhantomData })
+    }
+
+    /// A copy of `rows` on the default device. It takes three copies, however many rows there are.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_rows`](Self::with_rows).
+    #[track_caller]
+    pub fn from_slices(rows: &[impl AsRef<[T]>]) -> Result<Self> {
+        Self::from_slices_in(rows, &Device::get_default()?)
+    }
+
+    /// As [`from_slices`](Self::from_slices), on `device`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_rows_in`](Self::with_rows_in).
+    #[track_caller]
+    pub fn from_slices_in(rows: &[impl AsRef<[T]>], device: &Device) -> Result<Self> {
+        let mut packed = Self::with_rows_in(rows.len(), device)?;
+        let (mut items, mut offsets) = (Vec::new(), vec![0]);
+        for row in rows {
+            items.extend_from_slice(row.as_ref());
+            offsets.push(items.len());
+        }
+        reallocate(&mut packed.storage, 0, items.len())?;
+        // SAFETY: the storage is new, and the offsets are those of the items.
+        unsafe {
+            packed.storage.items.upload(device.stream(), 0, &items)?;
+            packed.storage.index.upload(device.stream(), 0, &offsets)?;
+            packed.storage.set_len(items.len())?;
+        }
+        Ok(packed)
+    }
+
+    /// A row of each length, filled with `item`: the step between a kernel that counts and one that
+    /// fills. It waits for the total, to allocate exactly that.
+    ///
+    /// # Errors
+    ///
+    /// If the lengths have a fault or are of another device, or there is not that much memory.
+    #[track_caller]
+    pub fn from_lens(kernels: &Kernels, lens: &DeviceVec<u32>, item: T) -> Result<Self> {
+        lens.storage.read_on(kernels.stream())?;
+        let mut packed = Self::with_rows_in(lens.len()?, &kernels.device())?;
+        // SAFETY: there is a count for each row, and the items are written before they are counted.
+        unsafe {
+            let total = packed.lay_out(kernels, lens.storage.raw().items, 4)?;
+            packed.storage.items.repeat(kernels.stream(), 0..total, item)?;
+            packed.storage.set_len(total)?;
+        }
+        Ok(packed)
+    }
+
+    /// A copy of `rows` without their free slots, made on the device. It waits for the total, to
+    /// allocate exactly that.
+    ///
+    /// # Errors
+    ///
+    /// If the rows have a fault or are of another device, or there is not that much memory.
+    #[track_caller]
+    pub fn from_rows(kernels: &Kernels, rows: &DeviceRows<T>) -> Result<Self> {
+        rows.storage.read_on(kernels.stream())?;
+        rows.check()?;
+        let mut packed = Self::with_rows_in(rows.rows(), &kernels.device())?;
+        // SAFETY: no row has overflowed, so each count is a length. The items are written before the
+        // container is returned.
+        unsafe {
+            let total = packed.lay_out(kernels, rows.storage.raw().index, 8)?;
+            packed.storage.set_len(total)?;
+            let pack = PackItems {
+                rows: rows.storage.raw(),
+                packed: packed.storage.raw(),
+                item_bytes: size_of::<T>(),
+            };
+            let words = total.div_ceil(rows.rows().max(1)) * size_of::<T>() / 4;
+            kernels.run(over(((words / 4).max(32), rows.rows())), pack)?;
+        }
+        Ok(packed)
+    }
+
+    /// Makes the offsets of a new container from counts, allocates its items, and returns how many.
+    ///
+    /// Needs a count of `count_bytes` for each row, which the stream is ordered to read.
+    unsafe fn lay_out(
+        &mut self,
+        kernels: &Kernels,
+        counts: *const u8,
+        count_bytes: usize,
+    ) -> Result<usize> {
+        let (len, sums) = (self.rows(), self.storage.raw().index.cast::<u64>());
+        let (shape, words) = scan_shape(len);
+        let scratch = kernels.stream().scratch(words, words)?;
+        let scan = Scan {
+            counts,
+            count_bytes,
+            len,
+            sums,
+            total: sums.wrapping_add(len),
+            scratch: scratch.words,
+        };
+        // SAFETY: the caller's, and the index has room for each sum and the total.
+        let total = unsafe {
+            kernels.run(shape, scan)?;
+            self.storage.index.download(kernels.stream(), len..len + 1)?[0]
+        };
+        reallocate(&mut self.storage, 0, total)?;
+        Ok(total)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.storage.extent
+    }
+
+    /// The number of items in all rows.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn total_len(&self) -> Result<usize> {
+        Ok(self.storage.checked_header()?.need as usize)
+    }
+
+    /// Copies the offsets to the host: where each row starts, and last where they all end.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn offsets(&self) -> Result<Vec<usize>> {
+        self.check()?;
+        // SAFETY: the stream is the last writer's, and any bits are an offset.
+        unsafe { self.storage.index.download(&self.storage.stream_to_read(), 0..self.rows() + 1) }
+    }
+
+    /// Copies the items of all rows to the host, end to end.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn items(&self) -> Result<Vec<T>> {
+        // SAFETY: the stream is the last writer's, and every slot below the length is written.
+        unsafe { self.storage.items.download(&self.storage.stream_to_read(), 0..self.total_len()?) }
+    }
+
+    /// Copies all the rows to the host. It takes three copies, however many rows there are.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn to_vecs(&self) -> Result<Vec<Vec<T>>> {
+        let items = self.items()?;
+        Ok(self.offsets()?.windows(2).map(|row| items[row[0]..row[1]].to_vec()).collect())
+    }
+
+    /// Copies one row to the host.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), and if there is no such row.
+    pub fn read_row(&self, row: usize) -> Result<Vec<T>> {
+        self.check()?;
+        if row >= self.rows() {
+            return Err(self.storage.out_of_range(row, row.saturating_add(1), self.rows()));
+        }
+        let stream = self.storage.stream_to_read();
+        // SAFETY: the stream is the last writer's, and the offsets are those of written items.
+        unsafe {
+            let ends = self.storage.index.download::<usize>(&stream, row..row + 2)?;
+            self.storage.items.download(&stream, ends[0]..ends[1])
+        }
+    }
+
+    /// Empties every row, and removes any fault. It neither waits nor allocates.
+    ///
+    /// # Errors
+    ///
+    /// If the device has failed.
+    pub fn clear(&mut self) -> Result<()> {
+        let stream = self.storage.stream_to_write()?;
+        // SAFETY: the stream is ordered, and no items is true of any contents.
+        unsafe {
+            self.storage.index.fill(&stream, 0..self.storage.index.bytes(), 0)?;
+            self.storage.set_len(0)
+        }
+    }
+}
+
+impl<T: Plain> Work for &DevicePacked<T> {}
+
+impl<T: Plain> Extent for &DevicePacked<T> {
+    fn extent(self) -> [usize; 3] {
+        [self.rows(), 1, 1]
+    }
+}
+
+lends!([T: Plain] &DevicePacked<T> => Packed<'static, T>);
+lends!([T: Plain] mut DevicePacked<T> => PackedMut<'static, T>, Everything);
+lends!([T: Plain] mut DevicePacked<T> => PackedItemsMut<'static, T>, Everything);
+lends!([T: Plain, const N: usize] mut DevicePacked<T> => ColumnsMut<'static, T, N>, Everything);

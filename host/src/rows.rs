@@ -1,0 +1,324 @@
+//! A vector of vectors of one capacity, in one allocation.
+
+use std::alloc::Layout;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use warpvec_gpu::__private::{Header, PadRows, lock_free_padding};
+use warpvec_gpu::{Plain, RowPusher, Rows, RowsMut, SortKey, SortedRows};
+
+use crate::launch::{Extent, lends};
+use crate::storage::{Kind, Memory, Storage, array, container_methods, item_layout, raw_methods};
+use crate::{Device, Error, Kernels, Result, Work, over};
+
+/// A fixed number of rows on a device, each a vector with the same capacity: a list for each body,
+/// cell or circle.
+///
+/// A row that is offered more than fits refuses the rest and counts them. Its neighbours are not
+/// touched, and reading the container fails with the capacity that the fullest row needed.
+///
+/// ```
+/// use warpvec::{Code, Device, DeviceRows, Kernels, over};
+/// use warpvec_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn by_remainder(thread: Thread, below: usize, rows: SortedRows<u32>) {
+///     for n in thread.grid_stride(below) {
+///         rows.insert_sorted(n % rows.rows(), n as u32);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut rows = DeviceRows::with_capacity(2, 4)?;
+/// kernels.launch(by_remainder, over(5), (5, &mut rows))?;
+/// assert_eq!(rows.to_vecs()?, [vec![0, 2, 4], vec![1, 3]]);
+/// # Ok::<(), warpvec::Error>(())
+/// ```
+pub struct DeviceRows<T> {
+    pub(crate) storage: Storage,
+    items: PhantomData<T>,
+}
+
+container_methods!(DeviceRows<T>);
+raw_methods!(DeviceRows<T> => RawRows);
+
+struct Strided;
+
+/// Refuses more rows than a `u32` can number, with one value to spare.
+pub(crate) fn check_row_count(rows: usize) -> Result<()> {
+    if rows > u32::MAX as usize {
+        return Err(Error::TooLarge { count: rows as u128, unit: "rows".to_owned() });
+    }
+    Ok(())
+}
+
+fn slots(item: Layout, rows: usize, capacity: usize) -> Result<Layout> {
+    let too_large = || Error::TooLarge {
+        count: rows as u128 * capacity as u128,
+        unit: format!("items of {} bytes", item.size()),
+    };
+    array(item, capacity)?;
+    array(item, rows.checked_mul(capacity).ok_or_else(too_large)?)
+}
+
+fn counts(storage: &Storage) -> Result<Vec<usize>> {
+    // SAFETY: the stream is the last writer's, and any bits are a count.
+    unsafe { storage.index.download(&storage.stream_to_read(), 0..storage.extent) }
+}
+
+fn empty_rows(storage: &mut Storage) -> Result<()> {
+    let stream = storage.stream_to_write()?;
+    storage.is_padded = false;
+    // SAFETY: the stream is ordered.
+    unsafe { storage.index.fill(&stream, 0..storage.extent * 8, 0) }
+}
+
+fn widen(storage: &mut Storage, capacity: usize) -> Result<()> {
+    let stream = storage.stream_to_write()?;
+    let items = Memory::zeroed(slots(storage.item, storage.extent, capacity)?, &stream)?;
+    let used = storage.extent * storage.capacity * storage.item.size();
+    // SAFETY: the stream is ordered for the storage, and the allocation is new.
+    unsafe { items.spread(&stream, &storage.items, used, storage.extent) }?;
+    (storage.items, storage.capacity, storage.is_padded) = (items, capacity, false);
+    Ok(())
+}
+
+impl Kind for Strided {
+    fn name(&self) -> &'static str {
+        "DeviceRows"
+    }
+
+    fn grow(&self, storage: &mut Storage, need: usize) -> Result<()> {
+        // The margin bounds the retries when each one raises the need a little.
+        widen(storage, need.max(storage.capacity + storage.capacity / 4))
+    }
+
+    /// A row may be locked, or count a slot that was never written.
+    fn recover(&self, storage: &mut Storage, _: Header) -> Result<Header> {
+        empty_rows(storage).map(|()| Header::default())
+    }
+
+    fn fullest_row(&self, storage: &Storage) -> Result<Option<usize>> {
+        let need = storage.header()?.need as usize;
+        Ok(counts(storage)?.iter().position(|&count| count == need))
+    }
+}
+
+impl<T: Plain> DeviceRows<T> {
+    /// `rows` empty rows, each with room for `capacity` items, on the default device.
+    ///
+    /// # Errors
+    ///
+    /// If the device cannot be used or has not that much memory, or there are 2^32 rows or more.
+    #[track_caller]
+    pub fn with_capacity(rows: usize, capacity: usize) -> Result<Self> {
+        Self::with_capacity_in(rows, capacity, &Device::get_default()?)
+    }
+
+    /// `rows` empty rows, each with room for `capacity` items, on `device`.
+    ///
+    /// # Errors
+    ///
+    /// If the device has not that much memory, or there are 2^32 rows or more.
+    #[track_caller]
+    pub fn with_capacity_in(rows: usize, capacity: usize, device: &Device) -> Result<Self> {
+        let mut new = Self {
+            storage: Storage::new(&Strided, item_layout::<T>(), device.stream())?,
+            items: PhantomData,
+        };
+        new.reset(rows, capacity)?;
+        Ok(new)
+    }
+
+    /// A copy of `rows` on the default device, with room in each for `capacity` items, or for as
+    /// many as the longest has if that is more.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_capacity`](Self::with_capacity).
+    #[track_caller]
+    pub fn from_slices(rows: &[impl AsRef<[T]>], capacity: usize) -> Result<Self> {
+        Self::from_slices_in(rows, capacity, &Device::get_default()?)
+    }
+
+    /// As [`from_slices`](Self::from_slices), on `device`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_capacity_in`](Self::with_capacity_in).
+    #[track_caller]
+    pub fn from_slices_in(
+        rows: &[impl AsRef<[T]>],
+        capacity: usize,
+        device: &Device,
+    ) -> Result<Self> {
+        let rows = rows.iter().map(AsRef::as_ref).collect::<Vec<_>>();
+        let lens = rows.iter().map(|row| row.len()).collect::<Vec<_>>();
+        let capacity = lens.iter().copied().fold(capacity, usize::max);
+        let new = Self::with_capacity_in(rows.len(), capacity, device)?;
+        let mut slots = vec![MaybeUninit::<T>::zeroed(); rows.len() * capacity];
+        for (slots, row) in slots.chunks_mut(capacity.max(1)).zip(rows) {
+            slots[..row.len()].write_copy_of_slice(row);
+        }
+        // SAFETY: the storage is new, and each count is of items that are written.
+        unsafe {
+            new.storage.items.upload(device.stream(), 0, &slots)?;
+            new.storage.index.upload(device.stream(), 0, &lens)?;
+        }
+        Ok(new)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.storage.extent
+    }
+
+    /// The items that each row has room for.
+    pub fn capacity(&self) -> usize {
+        self.storage.capacity
+    }
+
+    /// The length of each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn lens(&self) -> Result<Vec<usize>> {
+        self.check()?;
+        counts(&self.storage)
+    }
+
+    /// Copies all the rows to the host.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn to_vecs(&self) -> Result<Vec<Vec<T>>> {
+        self.check()?;
+        self.partial_to_vecs()
+    }
+
+    /// Copies the items that are stored to the host, even if others were refused.
+    ///
+    /// # Errors
+    ///
+    /// If the device has failed.
+    pub fn partial_to_vecs(&self) -> Result<Vec<Vec<T>>> {
+        let capacity = self.capacity();
+        // SAFETY: the stream is the last writer's, and every slot below a row's length is written.
+        unsafe {
+            let slots = self.storage.items.download::<MaybeUninit<T>>(
+                &self.storage.stream_to_read(),
+                0..self.rows() * capacity,
+            )?;
+            let row = |(row, count): (usize, usize)| {
+                slots[row * capacity..][..count.min(capacity)].assume_init_ref().to_vec()
+            };
+            Ok(counts(&self.storage)?.into_iter().enumerate().map(row).collect())
+        }
+    }
+
+    /// Copies one row to the host.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), and if there is no such row.
+    pub fn read_row(&self, row: usize) -> Result<Vec<T>> {
+        self.check()?;
+        if row >= self.rows() {
+            return Err(self.storage.out_of_range(row, row.saturating_add(1), self.rows()));
+        }
+        let (stream, start) = (self.storage.stream_to_read(), row * self.capacity());
+        // SAFETY: the stream is the last writer's, and every slot below the row's length is written.
+        unsafe {
+            let len = self.storage.index.download::<usize>(&stream, row..row + 1)?[0];
+            self.storage.items.download(&stream, start..start + len.min(self.capacity()))
+        }
+    }
+
+    /// Empties every row, and removes any fault. It neither waits nor allocates.
+    ///
+    /// # Errors
+    ///
+    /// If the device has failed.
+    pub fn clear(&mut self) -> Result<()> {
+        empty_rows(&mut self.storage)?;
+        // SAFETY: no row has overflowed.
+        unsafe { self.storage.set_len(0) }
+    }
+
+    /// Becomes `rows` empty rows of `capacity`, and removes any fault. It keeps its memory if that
+    /// is enough, and then neither waits nor allocates.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_capacity_in`](Self::with_capacity_in). The rows are then unchanged.
+    pub fn reset(&mut self, rows: usize, capacity: usize) -> Result<()> {
+        check_row_count(rows)?;
+        let storage = &mut self.storage;
+        let stream = storage.stream_to_write()?;
+        let enlarged = |memory: &Memory, layout: Layout| {
+            (memory.bytes() < layout.size()).then(|| Memory::zeroed(layout, &stream)).transpose()
+        };
+        let items = enlarged(&storage.items, slots(storage.item, rows, capacity)?)?;
+        if let Some(index) = enlarged(&storage.index, array(Layout::new::<u64>(), rows)?)? {
+            storage.index = index;
+        }
+        if let Some(items) = items {
+            storage.items = items;
+        }
+        (storage.extent, storage.capacity) = (rows, capacity);
+        // If the device has failed, no rows is all that is known to be valid.
+        self.clear().inspect_err(|_| self.storage.extent = 0)
+    }
+
+    /// Gives each row room for at least `capacity` items, and keeps what they hold.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), and if the device has not that much memory. The rows are then
+    /// unchanged.
+    pub fn grow_to(&mut self, capacity: usize) -> Result<()> {
+        self.check()?;
+        if capacity > self.capacity() {
+            widen(&mut self.storage, capacity)?;
+        }
+        Ok(())
+    }
+
+    fn lend_to_owners(&mut self, kernels: &Kernels) -> Result<()> {
+        self.storage.is_padded = false;
+        // SAFETY: a launch has ordered its stream before it lends.
+        unsafe { self.storage.set_need_aside(kernels.stream()) }
+    }
+
+    fn lend_to_sort(&mut self, kernels: &Kernels) -> Result<()>
+    where
+        T: SortKey,
+    {
+        if let Some(padding) = lock_free_padding::<T>().filter(|_| !self.storage.is_padded) {
+            let pad = PadRows { rows: self.storage.raw(), item_bytes: size_of::<T>(), padding };
+            // SAFETY: a launch has ordered its stream before it lends.
+            unsafe {
+                kernels
+                    .run(over((self.capacity().min(32 + self.capacity() / 16), self.rows())), pad)
+            }?;
+            self.storage.is_padded = true;
+        }
+        Ok(())
+    }
+}
+
+impl<T: Plain> Work for &DeviceRows<T> {}
+
+impl<T: Plain> Extent for &DeviceRows<T> {
+    fn extent(self) -> [usize; 3] {
+        [self.rows(), 1, 1]
+    }
+}
+
+lends!([T: Plain] &DeviceRows<T> => Rows<'static, T>);
+lends!([T: Plain] mut DeviceRows<T> => RowPusher<'static, T>, Index);
+lends!([T: Plain] mut DeviceRows<T> => RowsMut<'static, T>, Everything, DeviceRows::lend_to_owners);
+lends!([T: SortKey] mut DeviceRows<T> => SortedRows<'static, T>, Everything, DeviceRows::lend_to_sort);

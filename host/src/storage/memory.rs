@@ -1,0 +1,209 @@
+//! One allocation on a device.
+
+use std::alloc::Layout;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::backend::{Address, Backend};
+use crate::{Error, Result, Stream};
+
+/// The layout of `count` items.
+pub(crate) fn array(item: Layout, count: usize) -> Result<Layout> {
+    let bytes = item
+        .size()
+        .checked_mul(count)
+        .filter(|_| count <= warpvec_gpu::__private::MAX_NEED as usize / 2);
+    bytes.and_then(|bytes| Layout::from_size_align(bytes, item.align()).ok()).ok_or_else(|| {
+        Error::TooLarge { count: count as u128, unit: format!("items of {} bytes", item.size()) }
+    })
+}
+
+/// The layout of an item, which CUDA's allocations must be aligned for.
+pub(crate) const fn item_layout<T>() -> Layout {
+    const { assert!(align_of::<T>() <= 256, "device memory is aligned to only 256 bytes") };
+    Layout::new::<T>()
+}
+
+/// Bytes on a device.
+///
+/// The methods check their ranges. They are unsafe because they do not order streams: nothing on
+/// another may write what they read, or reach what they write.
+pub(crate) struct Memory {
+    backend: Arc<dyn Backend>,
+    address: Address,
+    layout: Layout,
+    is_owned: bool,
+}
+
+impl Memory {
+    /// Memory that is zero for work on `stream`.
+    pub fn zeroed(layout: Layout, stream: &Stream) -> Result<Self> {
+        let backend = stream.backend().clone();
+        let is_owned = layout.size() > 0;
+        let address = if is_owned {
+            backend.allocate(layout, stream.queue())?
+        } else {
+            layout.align().max(16)
+        };
+        Ok(Self { backend, address, layout, is_owned })
+    }
+
+    /// Needs memory of the stream's device that outlives this.
+    pub unsafe fn borrowed(address: Address, layout: Layout, stream: &Stream) -> Self {
+        let address = if layout.size() > 0 { address } else { layout.align().max(16) };
+        Self { backend: stream.backend().clone(), address, layout, is_owned: false }
+    }
+
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.layout.size()
+    }
+
+    /// The address of a range of bytes, unless it is empty.
+    fn locate(&self, range: &Range<usize>) -> Option<Address> {
+        assert!(
+            range.start <= range.end && range.end <= self.bytes(),
+            "{range:?} is outside {} bytes",
+            self.bytes()
+        );
+        (!range.is_empty()).then_some(self.address + range.start)
+    }
+
+    /// The bytes of `count` items from item `first`.
+    fn span<T>(first: usize, count: usize) -> Range<usize> {
+        first * size_of::<T>()..(first + count) * size_of::<T>()
+    }
+
+    pub unsafe fn fill(&self, stream: &Stream, range: Range<usize>, byte: u8) -> Result<()> {
+        // SAFETY: the range is checked, and the caller orders the streams.
+        self.locate(&range)
+            .map_or(Ok(()), |to| unsafe { stream.queue().fill(to, byte, range.len()) })
+    }
+
+    /// Copies `range` of `source`, which may be this memory elsewhere, to byte `at`.
+    pub unsafe fn copy(
+        &self,
+        stream: &Stream,
+        at: usize,
+        source: &Self,
+        range: Range<usize>,
+    ) -> Result<()> {
+        match (self.locate(&(at..at + range.len())), source.locate(&range)) {
+            // SAFETY: the ranges are checked, and the caller orders the streams.
+            (Some(to), Some(from)) => unsafe { stream.queue().copy(to, from, range.len()) },
+            _ => Ok(()),
+        }
+    }
+
+    /// Cuts the first `bytes` of `source`, and all of this, into `rows` equal parts, and copies each
+    /// of those to the start of one of these.
+    pub unsafe fn spread(
+        &self,
+        stream: &Stream,
+        source: &Self,
+        bytes: usize,
+        rows: usize,
+    ) -> Result<()> {
+        assert!(bytes <= source.bytes().min(self.bytes()));
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: each row fits its part, and the caller orders the streams.
+        unsafe {
+            stream.queue().spread(
+                self.address,
+                self.bytes() / rows,
+                source.address,
+                bytes / rows,
+                rows,
+            )
+        }
+    }
+
+    /// Writes `items` from item `first` on.
+    pub unsafe fn upload<T: Copy>(&self, stream: &Stream, first: usize, items: &[T]) -> Result<()> {
+        let range = Self::span::<T>(first, items.len());
+        // SAFETY: the range is checked, and the caller orders the streams.
+        self.locate(&range).map_or(Ok(()), |to| unsafe {
+            stream.queue().upload(to, items.as_ptr().cast(), range.len())
+        })
+    }
+
+    /// Writes `item` to each place in `range`, by a few copies that each double the last.
+    pub unsafe fn repeat<T: Copy>(
+        &self,
+        stream: &Stream,
+        range: Range<usize>,
+        item: T,
+    ) -> Result<()> {
+        if size_of::<T>() == 0 {
+            return Ok(());
+        }
+        let mut done = range.len().min(4096_usize.div_ceil(size_of::<T>()));
+        // SAFETY: the caller's. Each copy is from the part that is done to the part after it.
+        unsafe {
+            self.upload(stream, range.start, &vec![item; done])?;
+            while done < range.len() {
+                let more = done.min(range.len() - done);
+                self.copy(
+                    stream,
+                    (range.start + done) * size_of::<T>(),
+                    self,
+                    Self::span::<T>(range.start, more),
+                )?;
+                done += more;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the items in `range`, which must also be valid `T`s.
+    pub unsafe fn download<T: Copy>(&self, stream: &Stream, range: Range<usize>) -> Result<Vec<T>> {
+        let bytes = Self::span::<T>(range.start, range.len());
+        let mut items = Vec::<T>::new();
+        items.try_reserve_exact(range.len()).map_err(|_| Error::OutOfMemory {
+            device: "the host".to_owned(),
+            bytes: bytes.len(),
+            free: None,
+        })?;
+        // SAFETY: the range is checked, the caller orders the streams, and the copy fills the items.
+        unsafe {
+            if let Some(from) = self.locate(&bytes) {
+                stream.queue().download(items.as_mut_ptr().cast(), from, bytes.len())?;
+            }
+            items.set_len(range.len());
+        }
+        Ok(items)
+    }
+}
+
+/// Handing an allocation to and from `cust`.
+#[cfg(feature = "cuda")]
+impl Memory {
+    pub fn is_borrowed(&self) -> bool {
+        !self.is_owned && self.bytes() > 0
+    }
+
+    /// Needs borrowed memory that the back end can free, and that nothing else will.
+    pub unsafe fn take_ownership(&mut self) {
+        self.is_owned = self.bytes() > 0;
+    }
+
+    /// Leaves the freeing to the caller.
+    pub fn give_up(&mut self) -> Address {
+        self.is_owned = false;
+        self.address
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if self.is_owned {
+            // SAFETY: it came from the back end with this layout.
+            unsafe { self.backend.free(self.address, self.layout) };
+        }
+    }
+}

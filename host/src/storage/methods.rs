@@ -1,0 +1,77 @@
+//! The methods that every container has.
+
+/// For a container with a field `storage`.
+macro_rules! container_methods {
+    ($container:ident<$($type:ident),*>) => {
+        impl<$($type),*> $container<$($type),*> {
+            /// Gives the container a name for errors to call it by. Without one they give the line
+            /// that made it.
+            #[must_use]
+            pub fn named(mut self, name: &'static str) -> Self {
+                self.storage.rename(name);
+                self
+            }
+
+            /// The device that holds the container.
+            pub fn device(&self) -> $crate::Device {
+                self.storage.device()
+            }
+
+            /// Waits for the work that writes the container, and tells whether it is whole.
+            ///
+            /// # Errors
+            ///
+            /// If it has overflowed, or was written by a launch that failed or that read something
+            /// which had. Every ordinary read makes this check.
+            pub fn check(&self) -> $crate::Result<()> {
+                self.storage.checked_header().map(drop)
+            }
+
+            /// Queues a [`check`](Self::check) whose result can be polled for without waiting.
+            ///
+            /// # Errors
+            ///
+            /// If the device has failed.
+            pub fn check_later(&self) -> $crate::Result<$crate::PendingCheck> {
+                self.storage.check_later()
+            }
+        }
+
+        impl<$($type),*> std::fmt::Debug for $container<$($type),*> {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(formatter, "{} on {}", self.storage.describe(), self.device())
+            }
+        }
+    };
+}
+
+/// For a container that has a raw twin.
+macro_rules! raw_methods {
+    ($container:ident<$($type:ident),*> => $raw:ident) => {
+        impl<$($type),*> $container<$($type),*> {
+            /// The raw twin, for a kernel that only reads it and that the caller launches on
+            /// `stream`. That stream is put after the work that writes the container.
+            ///
+            /// # Errors
+            ///
+            /// If the stream is of another device.
+            pub fn as_raw(&self, stream: &$crate::Stream) -> $crate::Result<warpvec_gpu::$raw<$($type),*>> {
+                self.storage.read_on(stream)?;
+                Ok(warpvec_gpu::$raw::from_storage(self.storage.raw()))
+            }
+
+            /// The raw twin, for a kernel that may write it and that the caller launches on
+            /// `stream`. That stream is put after all work on the container, and later work after it.
+            ///
+            /// # Errors
+            ///
+            /// If the stream is of another device.
+            pub fn as_raw_mut(&mut self, stream: &$crate::Stream) -> $crate::Result<warpvec_gpu::$raw<$($type),*>> {
+                self.storage.expose_on(stream)?;
+                Ok(warpvec_gpu::$raw::from_storage(self.storage.raw()))
+            }
+        }
+    };
+}
+
+pub(crate) use {container_methods, raw_methods};

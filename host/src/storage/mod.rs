@@ -1,0 +1,265 @@
+//! What every container is made of: a header, an index and items, and the streams that use them.
+
+mod fault;
+mod label;
+mod memory;
+mod methods;
+mod snapshot;
+
+use std::alloc::Layout;
+use std::panic::Location;
+use std::sync::Mutex;
+
+use warpvec_gpu::__private::{Header, Mark, RawStorage};
+
+pub use fault::PendingCheck;
+pub(crate) use memory::{Memory, array, item_layout};
+pub(crate) use methods::{container_methods, raw_methods};
+pub use snapshot::Reach;
+pub(crate) use snapshot::Snapshot;
+
+use crate::{Device, Error, Result, Stream, lock};
+use label::Name;
+
+/// What differs between kinds of container, in terms of bytes.
+pub(crate) trait Kind: Sync {
+    /// The host's type.
+    fn name(&self) -> &'static str;
+
+    /// Makes room for a launch that needed `need`, and keeps the contents. If it fails, it changes
+    /// nothing. Kinds that cannot overflow keep this default.
+    fn grow(&self, _storage: &mut Storage, _need: usize) -> Result<()> {
+        unreachable!("a {} cannot overflow", self.name())
+    }
+
+    /// Makes the contents valid after a launch that failed part way, and returns the header to go
+    /// with them. By default, all that was below the old length is.
+    fn recover(&self, _storage: &mut Storage, before: Header) -> Result<Header> {
+        Ok(before)
+    }
+
+    /// The row that asked for the most, if the kind has rows.
+    fn fullest_row(&self, _storage: &Storage) -> Result<Option<usize>> {
+        Ok(None)
+    }
+}
+
+/// The work that is queued on a container.
+struct Uses {
+    /// The stream of the last write, where the host's own operations go.
+    writer: Stream,
+    /// Other streams that have read since, each already ordered after that write.
+    readers: Vec<Stream>,
+    /// The header as that write leaves it, if the host has seen it.
+    header: Option<Header>,
+}
+
+/// A container's memory. The device crate documents what each kind keeps where.
+pub struct Storage {
+    kind: &'static dyn Kind,
+    label: u64,
+    uses: Mutex<Uses>,
+    header: Memory,
+    pub(crate) index: Memory,
+    pub(crate) items: Memory,
+    pub(crate) item: Layout,
+    pub(crate) capacity: usize,
+    pub(crate) extent: usize,
+    /// Whether the free slots are known to hold what a lock-free view starts from.
+    pub(crate) is_padded: bool,
+    /// Whether the user's own launches can write it, so that nothing stays known.
+    is_exposed: bool,
+}
+
+impl Storage {
+    /// Storage with no capacity, which its kind then gives an index and items.
+    #[track_caller]
+    pub(crate) fn new(kind: &'static dyn Kind, item: Layout, stream: &Stream) -> Result<Self> {
+        Ok(Self {
+            kind,
+            label: Name::Made(kind.name(), Location::caller()).label(),
+            uses: Mutex::new(Uses {
+                writer: stream.clone(),
+                readers: Vec::new(),
+                header: Some(Header::default()),
+            }),
+            header: Memory::zeroed(Layout::new::<Header>(), stream)?,
+            index: Memory::zeroed(Layout::new::<()>(), stream)?,
+            items: Memory::zeroed(array(item, 0)?, stream)?,
+            item,
+            capacity: 0,
+            extent: 0,
+            is_padded: false,
+            is_exposed: false,
+        })
+    }
+
+    pub(crate) fn kind(&self) -> &'static dyn Kind {
+        self.kind
+    }
+
+    pub(crate) fn rename(&mut self, name: &'static str) {
+        self.label = Name::Given(self.kind.name(), name).label();
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        label::describe(self.label)
+    }
+
+    pub(crate) fn device(&self) -> Device {
+        self.stream_to_read().device()
+    }
+
+    pub(crate) fn raw(&self) -> RawStorage {
+        RawStorage {
+            header: self.header.address() as *mut Header,
+            index: self.index.address() as *mut u8,
+            items: self.items.address() as *mut u8,
+            capacity: self.capacity,
+            extent: self.extent,
+            label: self.label,
+        }
+    }
+
+    fn check_device(&self, writer: &Stream, stream: &Stream) -> Result<()> {
+        let (own, other) = (writer.backend().traits(), stream.backend().traits());
+        if own.identity == other.identity {
+            return Ok(());
+        }
+        let used_on = if own.name == other.name {
+            format!("another context of {}", other.name)
+        } else {
+            other.name.clone()
+        };
+        Err(Error::WrongDevice { what: self.describe(), belongs_to: own.name.clone(), used_on })
+    }
+
+    /// Orders `stream` after the last write.
+    pub(crate) fn read_on(&self, stream: &Stream) -> Result<()> {
+        let mut uses = lock(&self.uses);
+        if uses.writer != *stream && !uses.readers.contains(stream) {
+            self.check_device(&uses.writer, stream)?;
+            stream.queue().follow(uses.writer.queue())?;
+            // A long-lived input must not keep every stream that ever read it. One that only this
+            // list holds waits for its work when it is dropped.
+            uses.readers.retain(|reader| !reader.is_last_handle());
+            uses.readers.push(stream.clone());
+        }
+        Ok(())
+    }
+
+    /// Orders `stream` after every use so far.
+    pub(crate) fn write_on(&mut self, stream: &Stream) -> Result<()> {
+        self.order_for_write(stream)?;
+        lock(&self.uses).header = None;
+        Ok(())
+    }
+
+    fn order_for_write(&mut self, stream: &Stream) -> Result<()> {
+        let uses = &mut *lock(&self.uses);
+        self.check_device(&uses.writer, stream)?;
+        for other in uses.readers.iter().chain([&uses.writer]).filter(|&other| other != stream) {
+            stream.queue().follow(other.queue())?;
+        }
+        uses.readers.clear();
+        uses.writer.clone_from(stream);
+        Ok(())
+    }
+
+    /// As `write_on`, for work that the library does not see.
+    pub(crate) fn expose_on(&mut self, stream: &Stream) -> Result<()> {
+        self.write_on(stream)?;
+        (self.is_exposed, self.is_padded) = (true, false);
+        Ok(())
+    }
+
+    /// A stream on which the host may read.
+    pub(crate) fn stream_to_read(&self) -> Stream {
+        lock(&self.uses).writer.clone()
+    }
+
+    /// A stream on which the host may write, though not the header.
+    pub(crate) fn stream_to_write(&mut self) -> Result<Stream> {
+        let stream = self.stream_to_read();
+        self.order_for_write(&stream)?;
+        Ok(stream)
+    }
+
+    /// The header, if that takes no wait.
+    pub(crate) fn known_header(&self) -> Option<Header> {
+        lock(&self.uses).header.filter(|_| !self.is_exposed)
+    }
+
+    pub(crate) fn header(&self) -> Result<Header> {
+        if let Some(header) = self.known_header() {
+            return Ok(header);
+        }
+        // SAFETY: the stream is the last writer's, and any bits are a header.
+        let header = unsafe { self.header.download(&self.stream_to_read(), 0..1) }?[0];
+        lock(&self.uses).header = Some(header);
+        Ok(header)
+    }
+
+    /// Needs a header that is true of the contents.
+    pub(crate) unsafe fn set_header(&mut self, header: Header) -> Result<()> {
+        let stream = self.stream_to_read();
+        self.write_on(&stream)?;
+        // SAFETY: the stream is ordered. A fill does not wait, as an upload would.
+        unsafe {
+            if header == Header::default() {
+                self.header.fill(&stream, 0..size_of::<Header>(), 0)?;
+            } else {
+                self.header.upload(&stream, 0, &[header])?;
+            }
+        }
+        lock(&self.uses).header = Some(header);
+        Ok(())
+    }
+
+    /// Gives the storage a clean header. Needs `len` to be true of the contents.
+    pub(crate) unsafe fn set_len(&mut self, len: usize) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe { self.set_header(Header { need: len as u64, ..Header::default() }) }
+    }
+
+    /// Copies the header's `need` to its `aside`, on a stream that is ordered to write.
+    pub(crate) unsafe fn set_need_aside(&self, stream: &Stream) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe { self.header.copy(stream, 8, &self.header, 0..8) }
+    }
+
+    /// The header of a container that has no fault.
+    pub(crate) fn checked_header(&self) -> Result<Header> {
+        let header = self.header()?;
+        let mut verdict = fault::verdict(&header, self.capacity, self.label);
+        if let Err(Error::Overflow { row, read: None, .. }) = &mut verdict
+            && header.need > self.capacity as u64
+        {
+            *row = self.kind.fullest_row(self)?;
+        }
+        verdict.map(|()| header)
+    }
+
+    pub(crate) fn check_later(&self) -> Result<PendingCheck> {
+        // SAFETY: the stream is the last writer's.
+        let header =
+            unsafe { self.stream_to_read().queue().download_later(self.header.address()) }?;
+        Ok(PendingCheck { header, capacity: self.capacity, label: self.label })
+    }
+
+    /// Makes the contents valid, and marks them, after `kernel` failed part way through writing them.
+    pub(crate) fn recover(&mut self, before: Header, kernel: &'static str) -> Result<()> {
+        let mut header = self.kind.recover(self, before)?;
+        header.mark = Mark {
+            kind: Mark::KERNEL_FAILED,
+            origin: Name::Kernel(kernel).label(),
+            ..Mark::default()
+        };
+        // SAFETY: the kind has made the header true.
+        unsafe { self.set_header(header) }
+    }
+
+    pub(crate) fn out_of_range(&self, start: usize, end: usize, len: usize) -> Error {
+        Error::OutOfRange { container: self.describe(), start, end, len }
+    }
+}

@@ -1,0 +1,386 @@
+//! A vector on a device.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds};
+
+use warpvec_gpu::__private::{WithScratch, stored_len};
+use warpvec_gpu::{Atomics, Items, ItemsMut, Number, OrderedTiles, Plain, Pusher, Stage, Tiles};
+
+use crate::launch::{Extent, Lending, Loan, lends};
+use crate::storage::{
+    Kind, Memory, Reach, Storage, array, container_methods, item_layout, raw_methods,
+};
+use crate::{Arg, Device, Result, Stream, Work};
+
+/// A vector in a device's memory, which kernels can read, change and push to.
+///
+/// A kernel cannot make it grow. If one pushes more than fits, the vector keeps what it has room
+/// for and counts the rest, and reading it fails with the capacity that was needed.
+/// [`launch_growing`](crate::Kernels::launch_growing) acts on that by itself.
+///
+/// Its length lives on the device, so one launch's output is the next one's input with no wait.
+/// Methods that need the length wait for the work that writes the vector.
+///
+/// ```
+/// use warpvec::{Device, DeviceVec};
+///
+/// # Device::cpu().set_default();
+/// let mut numbers = DeviceVec::from_slice(&[1, 2, 3])?;
+/// numbers.extend_from_slice(&[4, 5])?;
+/// numbers.truncate(4)?;
+/// assert_eq!(numbers.read(2..)?, [3, 4]);
+/// # Ok::<(), warpvec::Error>(())
+/// ```
+pub struct DeviceVec<T> {
+    pub(crate) storage: Storage,
+    items: PhantomData<T>,
+}
+
+container_methods!(DeviceVec<T>);
+raw_methods!(DeviceVec<T> => RawVec);
+
+/// Storage whose header counts one array of items, under the name of the type that wraps it.
+pub(crate) struct Linear(pub &'static str);
+
+impl Kind for Linear {
+    fn name(&self) -> &'static str {
+        self.0
+    }
+
+    fn grow(&self, storage: &mut Storage, need: usize) -> Result<()> {
+        let len = storage.header()?.need as usize;
+        // The margin bounds the retries when each one raises the need a little.
+        reallocate(storage, len, need.max(storage.capacity + storage.capacity / 4))
+    }
+}
+
+/// Moves the first `len` items to an allocation for `capacity`.
+pub(crate) fn reallocate(storage: &mut Storage, len: usize, capacity: usize) -> Result<()> {
+    let stream = storage.stream_to_write()?;
+    let items = Memory::zeroed(array(storage.item, capacity)?, &stream)?;
+    // SAFETY: the stream is ordered for the storage, and the allocation is new.
+    unsafe { items.copy(&stream, 0, &storage.items, 0..len * storage.item.size()) }?;
+    (storage.items, storage.capacity) = (items, capacity);
+    Ok(())
+}
+
+impl<T: Plain> DeviceVec<T> {
+    #[track_caller]
+    pub(crate) fn of_kind(kind: &'static Linear, capacity: usize, stream: &Stream) -> Result<Self> {
+        let mut storage = Storage::new(kind, item_layout::<T>(), stream)?;
+        reallocate(&mut storage, 0, capacity)?;
+        Ok(Self { storage, items: PhantomData })
+    }
+
+    /// An empty vector with room for `capacity` items, on the default device.
+    ///
+    /// # Errors
+    ///
+    /// If the device cannot be used, or has not that much memory.
+    #[track_caller]
+    pub fn with_capacity(capacity: usize) -> Result<Self> {
+        Self::with_capacity_in(capacity, &Device::get_default()?)
+    }
+
+    /// An empty vector with room for `capacity` items, on `device`.
+    ///
+    /// # Errors
+    ///
+    /// If the device has not that much memory.
+    #[track_caller]
+    pub fn with_capacity_in(capacity: usize, device: &Device) -> Result<Self> {
+        Self::of_kind(&Linear("DeviceVec"), capacity, device.stream())
+    }
+
+    /// A copy of `items`, on the default device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_capacity`](Self::with_capacity).
+    #[track_caller]
+    pub fn from_slice(items: &[T]) -> Result<Self> {
+        Self::from_slice_in(items, &Device::get_default()?)
+    }
+
+    /// A copy of `items`, on `device`.
+    ///
+    /// # Errors
+    ///
+    /// If the device has not that much memory.
+    #[track_caller]
+    pub fn from_slice_in(items: &[T], device: &Device) -> Result<Self> {
+        let mut vec = Self::with_capacity_in(items.len(), device)?;
+        vec.extend_from_slice(items)?;
+        Ok(vec)
+    }
+
+    /// `len` copies of `item`, on the default device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_capacity`](Self::with_capacity).
+    #[track_caller]
+    pub fn filled(len: usize, item: T) -> Result<Self> {
+        Self::filled_in(len, item, &Device::get_default()?)
+    }
+
+    /// `len` copies of `item`, on `device`.
+    ///
+    /// # Errors
+    ///
+    /// If the device has not that much memory.
+    #[track_caller]
+    pub fn filled_in(len: usize, item: T, device: &Device) -> Result<Self> {
+        let mut vec = Self::with_capacity_in(len, device)?;
+        vec.resize(len, item)?;
+        Ok(vec)
+    }
+
+    /// A vector in memory that something else owns, such as another library. Work on that memory
+    /// which is queued on `stream` comes first. If the vector grows, it moves to memory of its own.
+    ///
+    /// # Errors
+    ///
+    /// If `len` is above `capacity`.
+    ///
+    /// # Safety
+    ///
+    /// `items` is aligned, and points to room for `capacity` items on the stream's device, of which
+    /// the first `len` are valid. Until the vector is dropped and its work has ended, that memory
+    /// stays allocated and is used only through the vector.
+    #[track_caller]
+    pub unsafe fn from_raw_parts(
+        items: *mut T,
+        len: usize,
+        capacity: usize,
+        stream: &Stream,
+    ) -> Result<Self> {
+        let mut vec = Self::with_capacity_in(0, &stream.device())?;
+        if len > capacity {
+            return Err(vec.storage.out_of_range(0, len, capacity));
+        }
+        // SAFETY: the caller's.
+        unsafe {
+            vec.storage.items = Memory::borrowed(
+                items.expose_provenance(),
+                array(vec.storage.item, capacity)?,
+                stream,
+            );
+            vec.storage.capacity = capacity;
+            vec.storage.set_len(len)?;
+        }
+        Ok(vec)
+    }
+
+    /// The items that the vector has room for.
+    pub fn capacity(&self) -> usize {
+        self.storage.capacity
+    }
+
+    /// The number of items.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), since a short count would be a loss too.
+    pub fn len(&self) -> Result<usize> {
+        Ok(self.storage.checked_header()?.need as usize)
+    }
+
+    /// Whether there are no items.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.len()? == 0)
+    }
+
+    /// Copies all the items to the host.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.read(..)
+    }
+
+    /// Copies a range of the items to the host.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), and if the range passes the end.
+    pub fn read(&self, range: impl RangeBounds<usize>) -> Result<Vec<T>> {
+        let len = self.len()?;
+        let Range { start, end } = resolve(range, len);
+        if start > end || end > len {
+            return Err(self.storage.out_of_range(start, end, len));
+        }
+        // SAFETY: the stream is the last writer's, and every slot below the length is written.
+        unsafe { self.storage.items.download(&self.storage.stream_to_read(), start..end) }
+    }
+
+    /// The number of items that are stored, even if others were refused.
+    ///
+    /// # Errors
+    ///
+    /// If the device has failed.
+    pub fn partial_len(&self) -> Result<usize> {
+        Ok(stored_len(&self.storage.header()?, self.capacity()))
+    }
+
+    /// Copies the items that are stored to the host, even if others were refused.
+    ///
+    /// # Errors
+    ///
+    /// If the device has failed.
+    pub fn partial_to_vec(&self) -> Result<Vec<T>> {
+        // SAFETY: the stream is the last writer's, and every slot below the length is written.
+        unsafe {
+            self.storage.items.download(&self.storage.stream_to_read(), 0..self.partial_len()?)
+        }
+    }
+
+    /// Removes all items, and any fault. It neither waits nor allocates.
+    ///
+    /// # Errors
+    ///
+    /// If the device has failed.
+    pub fn clear(&mut self) -> Result<()> {
+        // SAFETY: no items is true of any contents.
+        unsafe { self.storage.set_len(0) }
+    }
+
+    /// Keeps at most the first `len` items.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn truncate(&mut self, len: usize) -> Result<()> {
+        if len < self.len()? {
+            // SAFETY: fewer items than there were.
+            unsafe { self.storage.set_len(len) }?;
+        }
+        Ok(())
+    }
+
+    /// Makes room for at least `additional` more items.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), and if the device has not that much memory. The vector is then
+    /// unchanged.
+    pub fn reserve(&mut self, additional: usize) -> Result<()> {
+        let need = self.len()?.saturating_add(additional);
+        if need > self.capacity() {
+            self.storage.kind().grow(&mut self.storage, need)?;
+        }
+        Ok(())
+    }
+
+    /// Truncates to `len` items, or appends copies of `item` until there are that many.
+    ///
+    /// # Errors
+    ///
+    /// As for [`reserve`](Self::reserve).
+    pub fn resize(&mut self, len: usize, item: T) -> Result<()> {
+        let old = self.len()?;
+        self.reserve(len.saturating_sub(old))?;
+        let stream = self.storage.stream_to_write()?;
+        // SAFETY: the stream is ordered, and the new items are written before they are counted.
+        unsafe {
+            self.storage.items.repeat(&stream, old.min(len)..len, item)?;
+            self.storage.set_len(len)
+        }
+    }
+
+    /// Appends a copy of `items`, and grows if need be.
+    ///
+    /// # Errors
+    ///
+    /// As for [`reserve`](Self::reserve).
+    pub fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
+        let old = self.len()?;
+        self.reserve(items.len())?;
+        let stream = self.storage.stream_to_write()?;
+        // SAFETY: the stream is ordered, and the new items are written before they are counted.
+        unsafe {
+            self.storage.items.upload(&stream, old, items)?;
+            self.storage.set_len(old + items.len())
+        }
+    }
+
+    /// The device address of the items, for another library to read on `stream`. That stream is put
+    /// after the work that writes the vector. The address lasts until the vector grows or is dropped.
+    ///
+    /// # Errors
+    ///
+    /// If the stream is of another device.
+    pub fn as_ptr(&self, stream: &Stream) -> Result<*const T> {
+        self.storage.read_on(stream)?;
+        Ok(self.storage.items.address() as *const T)
+    }
+
+    /// As [`as_ptr`](Self::as_ptr), for another library to write on `stream`. That stream is put
+    /// after all work on the vector, and later work after it.
+    ///
+    /// # Errors
+    ///
+    /// If the stream is of another device.
+    pub fn as_mut_ptr(&mut self, stream: &Stream) -> Result<*mut T> {
+        self.storage.write_on(stream)?;
+        Ok(self.storage.items.address() as *mut T)
+    }
+
+    /// At least the length, without a wait.
+    pub(crate) fn len_bound(&self) -> usize {
+        self.storage
+            .known_header()
+            .map_or(self.capacity(), |header| stored_len(&header, self.capacity()))
+    }
+}
+
+pub(crate) fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    start..end
+}
+
+impl<T: Plain> Work for &DeviceVec<T> {}
+
+impl<T: Plain> Extent for &DeviceVec<T> {
+    fn extent(self) -> [usize; 3] {
+        [self.len_bound(), 1, 1]
+    }
+}
+
+lends!([T: Plain] &DeviceVec<T> => Items<'static, T>);
+lends!([T: Plain] mut DeviceVec<T> => ItemsMut<'static, T>, Everything);
+lends!([T: Number] mut DeviceVec<T> => Atomics<'static, T>, Everything);
+lends!([T: Plain] mut DeviceVec<T> => Pusher<'static, T>, Header);
+lends!([T: Plain] mut DeviceVec<T> => Stage<'static, T>, Header);
+lends!([T: Plain] mut DeviceVec<T> => Tiles<'static, T>, Header);
+
+#[diagnostic::do_not_recommend]
+impl<T: Plain> Arg<OrderedTiles<'static, T>> for &mut DeviceVec<T> {
+    fn loan(&mut self) -> Loan<'_> {
+        Loan::Write(&mut self.storage, Reach::Header)
+    }
+
+    fn scratch_words(lending: &Lending<'_>) -> usize {
+        OrderedTiles::<T>::scratch_words(lending.longest, lending.geometry.block_threads())
+            .next_multiple_of(2)
+    }
+
+    fn lend(&mut self, lending: &mut Lending<'_>) -> Result<WithScratch> {
+        let words = <Self as Arg<OrderedTiles<'static, T>>>::scratch_words(lending);
+        Ok(lending.with_scratch(&self.storage, words))
+    }
+}
