@@ -1,0 +1,9 @@
+//! The benchmarks' kernels.
+
+#![no_std]
+
+pub mod check;
+pub mod inputs;
+pub mod timed;
+
+warpvec_gpu::kernel_crate!();

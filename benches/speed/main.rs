@@ -1,0 +1,45 @@
+//! Times warpvec on the cases of `docs/performance.md`, and prints a JSON line for each result that
+//! it has checked. The CUDA C++ peers are in `benches/peers`.
+
+mod append;
+mod bench;
+mod count;
+mod cpu;
+#[cfg(feature = "cuda")]
+mod launch;
+mod rows;
+
+use clap::Parser;
+use warpvec::Device;
+
+use bench::Bench;
+
+#[derive(Parser)]
+#[command(about = "Times warpvec, and prints a JSON line for each case and implementation")]
+struct Options {
+    /// Run only the cases whose names start with one of these
+    prefixes: Vec<String>,
+    /// cpu or cuda[:N]
+    #[arg(long)]
+    device: Option<Device>,
+    /// Halve each input this many times
+    #[arg(long, default_value_t = 0, value_parser = 0..=16)]
+    shrink: i64,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> anyhow::Result<()> {
+    let options = Options::parse();
+    options.device.inspect(Device::set_default);
+    let bench = Bench::new(options.prefixes, options.shrink as u32)?;
+    append::run(&bench)?;
+    rows::run(&bench)?;
+    count::run(&bench)?;
+    #[cfg(feature = "cuda")]
+    launch::run(&bench)?;
+    cpu::run(&bench)?;
+    anyhow::ensure!(bench.has_reported(), "no case starts with such a prefix");
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! Builds the kernels of the examples, tests and benchmarks for the GPU.
+
+use std::error::Error;
+
+/// Each kernel crate's name and directory.
+const KERNEL_CRATES: [(&str, &str); 4] = [
+    ("bench-kernels", "benches/kernels"),
+    ("caps-kernels", "examples/spherical_caps/kernels"),
+    ("example-kernels", "examples/kernels"),
+    ("test-kernels", "tests/kernels"),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    KERNEL_CRATES.into_iter().try_for_each(|(name, directory)| build(name, directory))
+}
+
+#[cfg(not(feature = "rust-cuda"))]
+fn build(_name: &str, directory: &str) -> Result<(), Box<dyn Error>> {
+    Ok(warpvec_build::build(directory)?)
+}
+
+/// `cuda_builder` wants a `cdylib` that links `cuda_std`. One is made here around each kernel crate,
+/// so that the crates themselves stay as they are for the other compiler.
+#[cfg(feature = "rust-cuda")]
+fn build(name: &str, directory: &str) -> Result<(), Box<dyn Error>> {
+    use std::{env, fs, path::PathBuf};
+
+    let (out_dir, library) = (PathBuf::from(env::var("OUT_DIR")?), name.replace('-', "_"));
+    let (shell, source) =
+        (out_dir.join("shell"), PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join(directory));
+    let manifest = format!(
+        "package = {{ name = \"shell\", edition = \"2024\" }}\n\
+         lib = {{ path = \"lib.rs\", crate-type = [\"cdylib\"] }}\n\
+         dependencies = {{ cuda_std = \"0.2.2\", {name} = {{ path = {source:?} }} }}\n\
+         workspace = {{}}\n"
+    );
+    fs::create_dir_all(&shell)?;
+    fs::write(shell.join("Cargo.toml"), manifest)?;
+    fs::write(shell.join("lib.rs"), format!("extern crate cuda_std;\nextern crate {library};\n"))?;
+
+    println!("cargo::rerun-if-changed={directory}");
+    println!("cargo::rerun-if-changed=gpu");
+    let mut builder = cuda_builder::CudaBuilder::new(&shell)
+        .arch(cuda_builder::NvvmArch::Compute75)
+        .release(true);
+    builder = builder.copy_to(out_dir.join(format!("{library}.ptx")));
+    builder.build().map_err(|error| format!("cuda_builder cannot build {name}: {error:?}"))?;
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! The small examples' kernels.
+
+#![no_std]
+
+warpvec_gpu::kernel_crate!();

@@ -1,0 +1,5 @@
+//! The tests' kernels.
+
+#![no_std]
+
+warpvec_gpu::kernel_crate!();
