@@ -1,5 +1,14 @@
-//! The small examples' kernels.
+//! The small examples' kernels, a module for each example.
 
 #![no_std]
+
+pub mod collisions;
+pub mod hash_aggregate;
+pub mod histories;
+pub mod jagged_labels;
+pub mod last_block_sum;
+pub mod object_pool;
+pub mod row_products;
+pub mod segments;
 
 warpvec_gpu::kernel_crate!();
