@@ -1,0 +1,5 @@
+//! Compiles the kernel crate for the GPU, when the feature `cuda` is on.
+
+fn main() -> Result<(), warpvec_build::Error> {
+    warpvec_build::build("kernels")
+}

@@ -1,0 +1,20 @@
+//! Keeps the even numbers: on GPU 0 with the feature `cuda`, and on the CPU without it.
+
+use kernels::keep_even;
+use warpvec::{DeviceVec, Kernels, include_kernels, over};
+
+fn main() -> warpvec::Result<()> {
+    let kernels = Kernels::load(include_kernels!(kernels))?;
+    let numbers = Vec::from_iter(0..10_000);
+
+    let input = DeviceVec::from_slice(&numbers)?;
+    // Too small, so the launch grows it and runs again.
+    let mut output = DeviceVec::with_capacity(1_000)?;
+    kernels.launch_growing(keep_even, over(&input), (&input, &mut output))?;
+
+    let mut evens = output.to_vec()?;
+    evens.sort_unstable();
+    assert_eq!(evens, Vec::from_iter(numbers.iter().copied().filter(|number| number % 2 == 0)));
+    println!("kept {} of {} numbers on {}", evens.len(), numbers.len(), output.device());
+    Ok(())
+}
