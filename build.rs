@@ -27,23 +27,29 @@ fn build(name: &str, directory: &str) -> Result<(), Box<dyn Error>> {
 
     let (out_dir, library) = (PathBuf::from(env::var("OUT_DIR")?), name.replace('-', "_"));
     let (shell, source) =
-        (out_dir.join("shell"), PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join(directory));
+        (out_dir.join(name), PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join(directory));
     let manifest = format!(
-        "package = {{ name = \"shell\", edition = \"2024\" }}\n\
+        "package = {{ name = \"{name}-shell\", edition = \"2024\" }}\n\
          lib = {{ path = \"lib.rs\", crate-type = [\"cdylib\"] }}\n\
          dependencies = {{ cuda_std = \"0.2.2\", {name} = {{ path = {source:?} }} }}\n\
          workspace = {{}}\n"
     );
+    let root = format!("extern crate cuda_std;\nextern crate {library};\n");
     fs::create_dir_all(&shell)?;
-    fs::write(shell.join("Cargo.toml"), manifest)?;
-    fs::write(shell.join("lib.rs"), format!("extern crate cuda_std;\nextern crate {library};\n"))?;
+    for (file, text) in [(shell.join("Cargo.toml"), manifest), (shell.join("lib.rs"), root)] {
+        // `cuda_builder` has Cargo watch the shell, so writing it again would rebuild for ever.
+        if !fs::read_to_string(&file).is_ok_and(|old| old == text) {
+            fs::write(file, text)?;
+        }
+    }
 
     println!("cargo::rerun-if-changed={directory}");
     println!("cargo::rerun-if-changed=gpu");
-    let mut builder = cuda_builder::CudaBuilder::new(&shell)
+    cuda_builder::CudaBuilder::new(&shell)
         .arch(cuda_builder::NvvmArch::Compute75)
-        .release(true);
-    builder = builder.copy_to(out_dir.join(format!("{library}.ptx")));
-    builder.build().map_err(|error| format!("cuda_builder cannot build {name}: {error:?}"))?;
+        .release(true)
+        .copy_to(out_dir.join(format!("{library}.ptx")))
+        .build()
+        .map_err(|error| format!("cuda_builder cannot build {name}: {error:?}"))?;
     Ok(())
 }
