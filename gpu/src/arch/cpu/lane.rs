@@ -95,8 +95,14 @@ pub struct Lane {
     pub scheduler: *const dyn Scheduler,
 }
 
+#[cfg(not(loom))]
 std::thread_local! {
     static CURRENT: Cell<*const Lane> = const { Cell::new(ptr::null()) };
+}
+
+#[cfg(loom)]
+loom::thread_local! {
+    static CURRENT: Cell<*const Lane> = Cell::new(ptr::null());
 }
 
 impl Lane {

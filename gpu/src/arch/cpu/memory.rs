@@ -1,8 +1,12 @@
 //! Device memory and shared memory, both of which are the host's.
 
-use core::sync::atomic::{self, AtomicU32, AtomicU64, Ordering};
+use core::sync::atomic::Ordering;
+#[cfg(not(loom))]
+use core::sync::atomic::{self, AtomicU32, AtomicU64};
 
 use super::lane::Lane;
+#[cfg(loom)]
+use super::shadow::{self as atomic, AtomicU32, AtomicU64};
 use crate::arch::{Op, Order, Word};
 
 #[inline(always)]
@@ -15,12 +19,16 @@ fn preempt() {
 
 #[inline(always)]
 pub(crate) unsafe fn read<T: Copy>(at: *const T) -> T {
+    #[cfg(loom)]
+    super::shadow::note_read(at);
     // SAFETY: the caller's, as for `ptr::read`.
     unsafe { at.read() }
 }
 
 #[inline(always)]
 pub(crate) unsafe fn write<T: Copy>(at: *mut T, value: T) {
+    #[cfg(loom)]
+    super::shadow::note_write(at);
     // SAFETY: the caller's, as for `ptr::write`.
     unsafe { at.write(value) }
 }

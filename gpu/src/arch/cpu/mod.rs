@@ -4,6 +4,8 @@ mod entry;
 mod lane;
 mod maths;
 mod memory;
+#[cfg(loom)]
+mod shadow;
 mod sync;
 
 pub(super) mod target {
@@ -14,3 +16,5 @@ pub(super) mod target {
 }
 
 pub use lane::{Exchange, Lane, Scheduler, Site};
+#[cfg(loom)]
+pub use shadow::Watch;
