@@ -10,8 +10,9 @@ pub fn multiply_matrices(left: Packed<f32>, right: Packed<f32>, products: Column
     for (point, components) in products {
         let a = Mat3::from_cols_array(&left.column(point));
         let b = Mat3::from_cols_array(&right.column(point));
-        for (component, value) in components.into_iter().zip((a * b).to_cols_array()) {
-            *component = value;
+        let product = (a * b).to_cols_array();
+        for k in 0..9 {
+            *components[k] = product[k];
         }
     }
 }
