@@ -15,6 +15,10 @@ use crate::vec::reallocate;
 use crate::{DevicePacked, DeviceRows, DeviceVec, Kernels, Result, Shape, over};
 
 /// A container whose rows hold `T`: [`DeviceRows`] or [`DevicePacked`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not have rows of `{T}`, which these row kernels sort",
+    note = "pass a `DeviceRows` or `DevicePacked`, and the type that `row_kernels!` declared for its items"
+)]
 pub trait RowsOf<T>: sealed::Rows {}
 
 mod sealed {

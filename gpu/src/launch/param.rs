@@ -14,7 +14,9 @@ use crate::storage::Mark;
 /// only the launch's first thread calls `fault` and `inherit`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
-    note = "a parameter is plain data, a scope such as `Thread`, or a view such as `Items<T>` or `Pusher<T>`"
+    label = "neither plain data nor a view of it",
+    note = "references, pointers, `Box`, `Vec`, trait objects and destructors all depend on memory or code that the device cannot reach",
+    note = "a parameter is `Plain` data, a scope such as `Thread`, or a view of plain items such as `Items<T>` or `Pusher<T>`"
 )]
 #[expect(clippy::missing_safety_doc, reason = "the contract is the trait's")]
 pub unsafe trait Param: 'static {
