@@ -82,7 +82,9 @@ fn check(signature: &Signature, options: &Options) -> Result<()> {
     if !signature.ident.to_string().is_ascii() {
         return refuse(&signature.ident, "the name of a GPU entry point must be ASCII");
     }
-    if let Some(lifetime) = signature.generics.lifetimes().next() {
+    let declared = signature.generics.lifetimes().map(|parameter| &parameter.lifetime);
+    if let Some(lifetime) = declared.chain(signature.inputs.iter().filter_map(view_lifetime)).next()
+    {
         return refuse(lifetime, "a kernel's views last for its launch; leave their lifetimes out");
     }
     match (signature.generics.params.is_empty(), options.instances.first()) {
@@ -92,6 +94,20 @@ fn check(signature: &Signature, options: &Options) -> Result<()> {
             "a generic kernel must list the instances to compile, as in `#[kernel(instances(<u32>, <f32>))]`",
         ),
         _ => Ok(()),
+    }
+}
+
+/// The lifetime that a parameter such as `Items<'static, T>` names. The borrow checker refuses it
+/// too, but in terms of generated code.
+fn view_lifetime(input: &FnArg) -> Option<&syn::Lifetime> {
+    let FnArg::Typed(input) = input else { return None };
+    let Type::Path(ty) = &*input.ty else { return None };
+    let syn::PathArguments::AngleBracketed(arguments) = &ty.path.segments.last()?.arguments else {
+        return None;
+    };
+    match arguments.args.first()? {
+        syn::GenericArgument::Lifetime(lifetime) if lifetime.ident != "_" => Some(lifetime),
+        _ => None,
     }
 }
 
@@ -159,6 +175,8 @@ fn implement_body(function: &ItemFn) -> Result<TokenStream> {
         arguments.push(quote_spanned!(ty.span()=> #list.#position));
         types.push(quote_spanned!(ty.span()=> <fn(&()) -> #ty as #private::Static>::Type));
     }
+    // An error about a parameter's type then points at the parameters, and not at the attribute.
+    let params = quote_spanned!(function.sig.paren_token.span.join()=> (#(#params,)*));
     let nothing = scopes.iter().fold(quote!(()), |rest, _| quote!(#private::Cons((), #rest)));
 
     let mut body = function.clone();
@@ -177,7 +195,7 @@ fn implement_body(function: &ItemFn) -> Result<TokenStream> {
     });
     Ok(quote! {
         impl #impl_generics ::warpvec_gpu::Kernel for #name #type_generics #where_clause {
-            type Params = (#(#params,)*);
+            type Params = #params;
             type Scopes = (#(#scopes,)*);
             const SCOPES: <Self::Scopes as #private::ParamList>::Raw = #nothing;
 

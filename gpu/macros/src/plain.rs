@@ -54,7 +54,18 @@ pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
     crate::bound_all(&mut item.generics, &parse_quote!(::warpvec_gpu::Plain));
     let (impl_generics, type_generics, where_clause) = item.generics.split_for_impl();
     let text = name.to_string();
+    // The bound `Copy` refuses a destructor in any type, but does not say why.
+    let no_destructor = item.generics.params.is_empty().then(|| {
+        quote_spanned! {name.span()=>
+            const _: () = ::core::assert!(
+                !::core::mem::needs_drop::<#name>(),
+                "plain data cannot have a destructor: it is copied as bytes, and never dropped on the device",
+            );
+        }
+    });
     Ok(quote! {
+        #no_destructor
+
         #[automatically_derived]
         unsafe impl #impl_generics ::warpvec_gpu::Plain for #name #type_generics #where_clause {
             const LAYOUT: ::warpvec_gpu::__private::Layout =
