@@ -1,0 +1,17 @@
+//! Runs the code in the manual's pages as doctests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/getting-started.md")]
+mod getting_started {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/containers.md")]
+mod containers {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/from-cuda.md")]
+mod from_cuda {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/overflow-and-safety.md")]
+mod overflow_and_safety {}
