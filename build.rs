@@ -28,11 +28,15 @@ fn build(name: &str, directory: &str) -> Result<(), Box<dyn Error>> {
     let (out_dir, library) = (PathBuf::from(env::var("OUT_DIR")?), name.replace('-', "_"));
     let (shell, source) =
         (out_dir.join(name), PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join(directory));
+    // `cuda_std` takes the newest glam, and does not ask for the integer vectors that it uses.
     let manifest = format!(
         "package = {{ name = \"{name}-shell\", edition = \"2024\" }}\n\
          lib = {{ path = \"lib.rs\", crate-type = [\"cdylib\"] }}\n\
-         dependencies = {{ cuda_std = \"0.2.2\", {name} = {{ path = {source:?} }} }}\n\
-         workspace = {{}}\n"
+         workspace = {{}}\n\
+         [dependencies]\n\
+         {name} = {{ path = {source:?} }}\n\
+         cuda_std = \"0.2.2\"\n\
+         glam = {{ version = \">=0.34\", default-features = false, features = [\"u32\", \"usize\"] }}\n"
     );
     let root = format!("extern crate cuda_std;\nextern crate {library};\n");
     fs::create_dir_all(&shell)?;
