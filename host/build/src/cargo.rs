@@ -1,5 +1,6 @@
 //! Running the inner Cargo.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::BufReader;
@@ -39,6 +40,8 @@ pub struct Built {
     pub ptx: String,
     /// The files that it was built from.
     pub inputs: Vec<PathBuf>,
+    /// The environment variables that its source reads.
+    pub variables: BTreeSet<String>,
 }
 
 impl KernelCrate {
@@ -101,7 +104,8 @@ impl KernelCrate {
             !input.starts_with(build_dir)
                 && input.metadata().is_ok_and(|file| !is_new_lock(input, file))
         });
-        Ok(Built { ptx: read(&self.ptx_path(options, build_dir))?, inputs })
+        let variables = inputs::variables_read(&archive.with_file_name("deps"));
+        Ok(Built { ptx: read(&self.ptx_path(options, build_dir))?, inputs, variables })
     }
 
     /// Cargo keeps a build for each set of options, so each needs a file of its own.

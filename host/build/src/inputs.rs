@@ -1,6 +1,8 @@
-//! Reading the list of source files that Cargo writes beside an artifact.
+//! Reading what Cargo and rustc record of the inputs of a build.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 /// The prerequisites of a Make rule, in which a backslash escapes a space.
 pub fn listed_in(rule: &str) -> impl Iterator<Item = PathBuf> {
@@ -16,6 +18,21 @@ pub fn listed_in(rule: &str) -> impl Iterator<Item = PathBuf> {
         }
         Some(path.into())
     })
+}
+
+/// The variables that crates compiled into `directory` read with `env!` or `option_env!`. Only
+/// rustc's own records have them. Those of other kernel crates do no harm.
+pub fn variables_read(directory: &Path) -> BTreeSet<String> {
+    let files = fs::read_dir(directory).into_iter().flatten().flatten().map(|file| file.path());
+    let records = files.filter(|file| file.extension().is_some_and(|extension| extension == "d"));
+    let mut names = BTreeSet::new();
+    for record in records.filter_map(|file| fs::read_to_string(file).ok()) {
+        let settings = record.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
+        names.extend(settings.filter_map(|text| text.split('=').next()).map(str::to_owned));
+    }
+    // Cargo sets these for each crate, so the outer build's values say nothing of the kernels'.
+    names.retain(|name| !name.starts_with("CARGO") && name != "OUT_DIR");
+    names
 }
 
 #[cfg(test)]

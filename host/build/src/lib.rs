@@ -98,6 +98,9 @@ impl Builder {
         for input in built.inputs {
             println!("cargo::rerun-if-changed={}", input.display());
         }
+        for variable in built.variables {
+            println!("cargo::rerun-if-env-changed={variable}");
+        }
         let output = out_dir.join(format!("{}.ptx", kernels.name));
         fs::write(&output, built.ptx).map_err(Error::io(format!("write {}", output.display())))
     }
