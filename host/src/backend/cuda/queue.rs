@@ -27,22 +27,22 @@ unsafe impl Send for CudaStream {}
 // SAFETY: the driver does its own locking.
 unsafe impl Sync for CudaStream {}
 
-/// An event that is made and dropped while its context is current.
-struct Event(CUevent);
+struct Event<'a>(CUevent, &'a Cuda);
 
-impl Event {
-    fn new(flags: u32) -> Result<Self, Failure> {
+impl<'a> Event<'a> {
+    /// Needs `cuda`'s context to be current.
+    fn new(cuda: &'a Cuda, flags: u32) -> Result<Self, Failure> {
         let mut event = ptr::null_mut();
         // SAFETY: the pointer is to a local.
         unsafe { driver!(cuEventCreate(&raw mut event, flags)) }?;
-        Ok(Self(event))
+        Ok(Self(event, cuda))
     }
 }
 
-impl Drop for Event {
+impl Drop for Event<'_> {
     fn drop(&mut self) {
         // SAFETY: the event is live. The driver keeps what a queued wait still needs.
-        let _ = unsafe { driver!(cuEventDestroy_v2(self.0)) };
+        let _ = self.1.with(|| unsafe { driver!(cuEventDestroy_v2(self.0)) });
     }
 }
 
@@ -159,7 +159,7 @@ impl Queue for CudaStream {
 
     fn follow(&self, other: &dyn Queue) -> Result<()> {
         self.cuda.with(|| {
-            let event = Event::new(DISABLE_TIMING)?;
+            let event = Event::new(&self.cuda, DISABLE_TIMING)?;
             // SAFETY: the event and both streams are live, and of this context.
             unsafe {
                 driver!(cuEventRecord(event.0, Self::of(other).raw))?;
@@ -169,14 +169,14 @@ impl Queue for CudaStream {
     }
 
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
-        let (start, end) = self.cuda.with(|| Ok((Event::new(0)?, Event::new(0)?)))?;
+        let event = || self.cuda.with(|| Event::new(&self.cuda, 0));
+        let (start, end) = (event()?, event()?);
         let mut milliseconds = 0.0;
         // SAFETY: the events and the stream are live, and the pointer is to a local.
         unsafe {
             self.cuda.with(|| driver!(cuEventRecord(start.0, self.raw)))?;
             work()?;
             self.cuda.with(|| {
-                let (start, end) = (start, end);
                 driver!(cuEventRecord(end.0, self.raw))?;
                 self.synchronize()?;
                 driver!(cuEventElapsedTime(&raw mut milliseconds, start.0, end.0))
