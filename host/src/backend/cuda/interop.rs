@@ -93,7 +93,8 @@ impl Stream {
 
 impl<T: Plain + DeviceCopy> DeviceVec<T> {
     /// Takes over a `cust` buffer without a copy. Its first `len` items are the vector's, and its
-    /// length is the vector's capacity. Work on the buffer that is queued on `stream` comes first.
+    /// length is the vector's capacity. Work on the buffer that is queued on `stream`, on the
+    /// default stream or on any of `cust`'s streams comes first.
     ///
     /// # Errors
     ///
@@ -113,6 +114,9 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
                     let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_CONTEXT;
                     driver!(cuPointerGetAttribute((&raw mut context).cast(), attribute, address))?;
                     same_context("the buffer", context, &stream.device())?;
+                    // `cust` fills a buffer on the default stream, and may return before that is
+                    // done. The library's own streams do not wait for that one by themselves.
+                    CudaStream::of(stream.queue()).follow_raw(ptr::null_mut())?;
                 }
             }
             Ok(())

@@ -63,6 +63,19 @@ impl CudaStream {
         (queue as &dyn Any).downcast_ref().expect("the queue is of this device")
     }
 
+    /// Puts later work after all that `other` has so far. Needs a live stream of this context, or
+    /// null for its default stream.
+    pub unsafe fn follow_raw(&self, other: CUstream) -> Result<()> {
+        self.cuda.with(|| {
+            let event = Event::new(&self.cuda, DISABLE_TIMING)?;
+            // SAFETY: the caller's, and the event and this stream are live.
+            unsafe {
+                driver!(cuEventRecord(event.0, other))?;
+                driver!(cuStreamWaitEvent(self.raw, event.0, 0))
+            }
+        })
+    }
+
     fn synchronize(&self) -> Result<(), Failure> {
         // SAFETY: the stream is live.
         suspects::clear_after(self.cuda.context, self.raw, || unsafe {
@@ -158,14 +171,8 @@ impl Queue for CudaStream {
     }
 
     fn follow(&self, other: &dyn Queue) -> Result<()> {
-        self.cuda.with(|| {
-            let event = Event::new(&self.cuda, DISABLE_TIMING)?;
-            // SAFETY: the event and both streams are live, and of this context.
-            unsafe {
-                driver!(cuEventRecord(event.0, Self::of(other).raw))?;
-                driver!(cuStreamWaitEvent(self.raw, event.0, 0))
-            }
-        })
+        // SAFETY: it is live, and of this device.
+        unsafe { self.follow_raw(Self::of(other).raw) }
     }
 
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
