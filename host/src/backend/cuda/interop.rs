@@ -39,6 +39,42 @@ unsafe fn same_context(what: &str, context: CUcontext, device: &Device) -> Resul
     }
 }
 
+/// Checks that `stream` can use the live allocation at `address`, and puts it after `cust`'s work.
+unsafe fn adopt(address: u64, stream: &Stream) -> Result<()> {
+    use CUpointer_attribute::{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+
+    let (mut context, mut ordinal): (CUcontext, i32) = (ptr::null_mut(), 0);
+    // SAFETY: the caller's, and the pointers are to locals of the attributes' types.
+    unsafe {
+        driver!(cuPointerGetAttribute(
+            (&raw mut context).cast(),
+            CU_POINTER_ATTRIBUTE_CONTEXT,
+            address
+        ))?;
+        if context.is_null() {
+            // The stream-ordered allocator's memory belongs to a GPU, and to no one context.
+            driver!(cuPointerGetAttribute(
+                (&raw mut ordinal).cast(),
+                CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                address
+            ))?;
+            let (belongs_to, used_on) = (format!("cuda:{ordinal}"), stream.device().to_string());
+            if belongs_to != used_on {
+                return Err(Error::WrongDevice {
+                    what: "the buffer".to_owned(),
+                    belongs_to,
+                    used_on,
+                });
+            }
+        } else {
+            same_context("the buffer", context, &stream.device())?;
+        }
+        // `cust` fills a buffer on the default stream, and may return before that is done. The
+        // library's own streams do not wait for that one by themselves.
+        CudaStream::of(stream.queue()).follow_raw(ptr::null_mut())
+    }
+}
+
 impl Device {
     /// The device of an existing `cust` context, which then shares its memory and streams.
     ///
@@ -106,22 +142,10 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
         stream: &Stream,
     ) -> Result<Self, (Error, DeviceBuffer<T>)> {
         let (address, capacity) = (buffer.as_device_ptr().as_raw(), buffer.len());
-        let checked = || {
-            let mut context: CUcontext = ptr::null_mut();
-            if address != 0 {
-                // SAFETY: the buffer is live, and so its context is. The pointer is to a local.
-                unsafe {
-                    let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_CONTEXT;
-                    driver!(cuPointerGetAttribute((&raw mut context).cast(), attribute, address))?;
-                    same_context("the buffer", context, &stream.device())?;
-                    // `cust` fills a buffer on the default stream, and may return before that is
-                    // done. The library's own streams do not wait for that one by themselves.
-                    CudaStream::of(stream.queue()).follow_raw(ptr::null_mut())?;
-                }
-            }
-            Ok(())
-        };
-        if let Err(error) = checked() {
+        // SAFETY: the buffer is live.
+        if address != 0
+            && let Err(error) = unsafe { adopt(address, stream) }
+        {
             return Err((error, buffer));
         }
         // SAFETY: a `DeviceBuffer` holds `capacity` items, and is forgotten below.
