@@ -215,6 +215,12 @@ impl Function for CudaFunction {
         if launched.err().is_none_or(|failure| failure.is_kernel_fault()) {
             suspects::add(cuda.context, stream, self.name);
         }
-        launched.map_err(|failure| cuda.explain(failure))
+        launched.map_err(|failure| match cuda.explain(failure) {
+            Error::Driver { call, code, description } => {
+                let description = format!("{description}, for kernel {}", self.name);
+                Error::Driver { call, code, description }
+            }
+            other => other,
+        })
     }
 }
