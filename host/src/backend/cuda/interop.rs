@@ -100,7 +100,12 @@ impl Device {
     pub unsafe fn from_raw_context(context: CUcontext) -> Result<Self> {
         // SAFETY: the caller's.
         let device = unsafe { device_of(context) }?;
-        Self::of(Arc::new(Cuda::with_context(discovery::describe(device)?, device, context, false)))
+        Self::of(Arc::new(Cuda::with_context(
+            discovery::describe(device)?,
+            device,
+            context,
+            false,
+        )?))
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use discovery::count;
 use driver::{Failure, OUT_OF_MEMORY, driver};
 
 use super::{Address, Backend, Identity, Program, Queue, Traits};
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
 /// A context on a GPU.
 pub(crate) struct Cuda {
@@ -27,7 +27,7 @@ pub(crate) struct Cuda {
     context: CUcontext,
     /// Whether this holds a reference to the device's primary context, or borrows some other.
     is_primary: bool,
-    spare_slots: Mutex<Vec<pending::Slot>>,
+    slots: Mutex<pending::Slots>,
 }
 
 // SAFETY: the driver's handles may be used from any thread that makes their context current.
@@ -48,7 +48,7 @@ impl Cuda {
                 reason: Error::from(failure).to_string(),
             },
         )?;
-        Ok(Self::with_context(traits, device, context, true))
+        Self::with_context(traits, device, context, true)
     }
 
     fn with_context(
@@ -56,9 +56,11 @@ impl Cuda {
         device: CUdevice,
         context: CUcontext,
         is_primary: bool,
-    ) -> Self {
+    ) -> Result<Self> {
         let traits = Traits { identity: Identity::Cuda { context: context.addr() }, ..traits };
-        Self { traits, device, context, is_primary, spare_slots: Mutex::default() }
+        let cuda = Self { traits, device, context, is_primary, slots: Mutex::default() };
+        cuda.with(|| lock(&cuda.slots).add_page())?;
+        Ok(cuda)
     }
 
     /// Makes driver calls in this context.
@@ -144,9 +146,9 @@ impl Backend for Cuda {
 
 impl Drop for Cuda {
     fn drop(&mut self) {
-        for slot in std::mem::take(&mut *crate::lock(&self.spare_slots)) {
-            slot.destroy(self);
-        }
+        let slots = std::mem::take(&mut *lock(&self.slots));
+        // SAFETY: a download that holds a slot also holds this.
+        let _ = self.with(|| unsafe { slots.destroy() });
         if self.is_primary {
             // SAFETY: gives back the reference that `open` took.
             let _ = unsafe { driver!(cuDevicePrimaryCtxRelease_v2(self.device)) };

@@ -12,10 +12,12 @@ use super::queue::{CudaStream, DISABLE_TIMING};
 use crate::backend::{Address, Pending};
 use crate::{Result, lock};
 
-/// Pinned memory for a header, and the event that follows the copy into it. Making one waits for
-/// the device, so they are kept.
+/// The slots that are pinned at once: far more than a program that polls has on their way.
+const PAGE_SLOTS: usize = 1024;
+
+/// Pinned memory for a header, and the event that follows the copy into it.
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
+struct Slot {
     header: *mut Header,
     copied: CUevent,
 }
@@ -26,18 +28,6 @@ unsafe impl Send for Slot {}
 unsafe impl Sync for Slot {}
 
 impl Slot {
-    fn new() -> Result<Self, Failure> {
-        let (mut header, mut copied) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the pointers are to locals.
-        unsafe {
-            driver!(cuMemAllocHost_v2(&raw mut header, size_of::<Header>()))?;
-            driver!(cuEventCreate(&raw mut copied, DISABLE_TIMING)).inspect_err(|_| {
-                let _ = driver!(cuMemFreeHost(header));
-            })?;
-        }
-        Ok(Self { header: header.cast(), copied })
-    }
-
     fn is_idle(&self) -> Result<bool, Failure> {
         // SAFETY: the event is live.
         match unsafe { driver!(cuEventQuery(self.copied)) } {
@@ -45,14 +35,54 @@ impl Slot {
             other => other.map(|()| true),
         }
     }
+}
 
-    pub fn destroy(self, cuda: &Cuda) {
-        // SAFETY: nothing holds the slot, and the wait ends any copy into it.
-        let _ = cuda.with(|| unsafe {
-            driver!(cuEventSynchronize(self.copied))?;
-            driver!(cuEventDestroy_v2(self.copied))?;
-            driver!(cuMemFreeHost(self.header.cast()))
-        });
+/// A context's slots. Pinning memory can wait for the device, so it is done ahead, and kept.
+///
+/// The methods need the context to be current.
+#[derive(Default)]
+pub(super) struct Slots {
+    pages: Vec<*mut Header>,
+    /// How many headers at the start of the last page have never been in a slot.
+    unused: usize,
+    spare: Vec<Slot>,
+}
+
+impl Slots {
+    pub fn add_page(&mut self) -> Result<(), Failure> {
+        let mut page = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { driver!(cuMemAllocHost_v2(&raw mut page, PAGE_SLOTS * size_of::<Header>())) }?;
+        self.pages.push(page.cast());
+        self.unused = PAGE_SLOTS;
+        Ok(())
+    }
+
+    fn take(&mut self) -> Result<Slot, Failure> {
+        // A download that was dropped early may still be on its way into its slot.
+        if let Some(index) = self.spare.iter().position(|slot| matches!(slot.is_idle(), Ok(true))) {
+            return Ok(self.spare.swap_remove(index));
+        }
+        if self.unused == 0 {
+            self.add_page()?;
+        }
+        let mut copied = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { driver!(cuEventCreate(&raw mut copied, DISABLE_TIMING)) }?;
+        self.unused -= 1;
+        Ok(Slot { header: self.pages[self.pages.len() - 1].wrapping_add(self.unused), copied })
+    }
+
+    /// Needs every slot to be spare.
+    pub unsafe fn destroy(self) -> Result<(), Failure> {
+        // SAFETY: the caller's, and the waits end every copy into the pages.
+        unsafe {
+            for slot in self.spare {
+                driver!(cuEventSynchronize(slot.copied))?;
+                driver!(cuEventDestroy_v2(slot.copied))?;
+            }
+            self.pages.into_iter().try_for_each(|page| driver!(cuMemFreeHost(page.cast())))
+        }
     }
 }
 
@@ -65,11 +95,7 @@ impl Download {
     /// Needs `header` to be as `Queue`'s contract says.
     pub unsafe fn start(stream: &CudaStream, header: Address) -> Result<Self> {
         stream.cuda.with(|| {
-            let mut spare = lock(&stream.cuda.spare_slots);
-            // A download that was dropped early may still be on its way into its slot.
-            let idle = spare.iter().position(|slot| matches!(slot.is_idle(), Ok(true)));
-            let slot = idle.map_or_else(Slot::new, |index| Ok(spare.swap_remove(index)))?;
-            drop(spare);
+            let slot = lock(&stream.cuda.slots).take()?;
             let download = Self { cuda: Arc::clone(&stream.cuda), slot };
             // SAFETY: the caller's, and the slot is this download's alone.
             unsafe {
@@ -95,6 +121,6 @@ impl Pending for Download {
 
 impl Drop for Download {
     fn drop(&mut self) {
-        lock(&self.cuda.spare_slots).push(self.slot);
+        lock(&self.cuda.slots).spare.push(self.slot);
     }
 }
