@@ -10,8 +10,7 @@ use warpvec_gpu::__private::{
 use warpvec_gpu::{Plain, RowKernels};
 
 use crate::packed::scan_shape;
-use crate::storage::Storage;
-use crate::vec::reallocate;
+use crate::storage::{Memory, Storage, array};
 use crate::{DevicePacked, DeviceRows, DeviceVec, Kernels, Result, Shape, over};
 
 /// A container whose rows hold `T`: [`DeviceRows`] or [`DevicePacked`].
@@ -192,14 +191,20 @@ impl Kernels {
         // A dry run from just past an aligned address measures the worst case.
         let mut measure = Carver(ptr::without_provenance_mut(8));
         Workspace::carve::<R::Item>(&mut measure, rows.rows(), most, &shifts);
-        let scratch = stream.scratch(measure.0.addr() / 8, 0)?;
+        // The sort's scratch is taken now too, as by then it would be too late to fail.
+        let sort_words = RowSort::<R>::scratch_words(most.max(rows.storage.capacity));
+        let scratch = stream.scratch(sort_words.max(measure.0.addr() / 8), 0)?;
         let workspace =
             Workspace::carve::<R::Item>(&mut Carver(scratch.words), rows.rows(), most, &shifts);
 
-        if rows.storage.capacity < most {
-            reallocate(&mut rows.storage, 0, most)?;
-        }
+        let larger = (rows.storage.capacity < most)
+            .then(|| Memory::zeroed(array(rows.storage.item, most)?, stream))
+            .transpose()?;
+        // Until this succeeds the old offsets stand, and need the old items.
         rows.clear()?;
+        if let Some(items) = larger {
+            (rows.storage.items, rows.storage.capacity) = (items, most);
+        }
         rows.storage.write_on(stream)?;
         // SAFETY: the stream is ordered, the rows are empty and have room, and the workspace is carved
         // for these passes.
