@@ -14,6 +14,14 @@ use crate::storage::{Memory, Storage, array};
 use crate::{DevicePacked, DeviceRows, DeviceVec, Kernels, Result, Shape, over};
 
 /// A container whose rows hold `T`: [`DeviceRows`] or [`DevicePacked`].
+///
+/// It only marks them, and gives no way in:
+///
+/// ```compile_fail,E0061
+/// fn confuse(a: &mut impl warpvec::RowsOf<u8>, b: &mut impl warpvec::RowsOf<char>) {
+///     std::mem::swap(a.storage(), b.storage());
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not have rows of `{T}`, which these row kernels sort",
     note = "pass a `DeviceRows` or `DevicePacked`, and the type that `row_kernels!` declared for its items"
@@ -23,8 +31,12 @@ pub trait RowsOf<T>: sealed::Rows {}
 mod sealed {
     pub trait Rows {
         const IS_PACKED: bool;
-        fn storage(&mut self) -> &mut crate::storage::Storage;
+        fn storage(&mut self, _: Key) -> &mut crate::storage::Storage;
     }
+
+    /// A bound brings a sealed trait's methods into scope anywhere. Without this, which only the
+    /// library can name, safe code could swap the storage of two types of item.
+    pub struct Key;
 }
 
 impl<T: Plain> RowsOf<T> for DeviceRows<T> {}
@@ -32,7 +44,7 @@ impl<T: Plain> RowsOf<T> for DeviceRows<T> {}
 impl<T> sealed::Rows for DeviceRows<T> {
     const IS_PACKED: bool = false;
 
-    fn storage(&mut self) -> &mut Storage {
+    fn storage(&mut self, _: sealed::Key) -> &mut Storage {
         &mut self.storage
     }
 }
@@ -42,7 +54,7 @@ impl<T: Plain> RowsOf<T> for DevicePacked<T> {}
 impl<T> sealed::Rows for DevicePacked<T> {
     const IS_PACKED: bool = true;
 
-    fn storage(&mut self) -> &mut Storage {
+    fn storage(&mut self, _: sealed::Key) -> &mut Storage {
         &mut self.storage
     }
 }
@@ -128,7 +140,7 @@ impl Kernels {
         _row_kernels: R,
         rows: &mut C,
     ) -> Result<()> {
-        let storage = rows.storage();
+        let storage = rows.storage(sealed::Key);
         storage.write_on(self.stream())?;
         let items = if C::IS_PACKED { storage.capacity } else { storage.capacity * storage.extent };
         let has_long_rows = storage.capacity > RowSort::<R>::CHUNK;
