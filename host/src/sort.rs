@@ -11,7 +11,7 @@ use warpvec_gpu::{Plain, RowKernels};
 
 use crate::packed::scan_shape;
 use crate::storage::{Memory, Storage, array};
-use crate::{DevicePacked, DeviceRows, DeviceVec, Kernels, Result, Shape, over};
+use crate::{DevicePacked, DeviceRows, DeviceVec, Error, Kernels, Result, Shape, over};
 
 /// A container whose rows hold `T`: [`DeviceRows`] or [`DevicePacked`].
 ///
@@ -156,13 +156,19 @@ impl Kernels {
         };
         // SAFETY: the stream is ordered, there is a thread for each row, and there is scratch
         // whenever a row can be long enough to use it.
-        unsafe {
+        let run = || unsafe {
             self.run(tiles(storage.extent, SortShortRows::<R>::TILE), SortShortRows(sort))?;
             if has_long_rows {
                 self.run(over(items.div_ceil(RowSort::<R>::CHUNK) * 32), SortLongRows(sort))?;
             }
+            Ok(())
+        };
+        let sorted = run();
+        if let Err(Error::KernelFailed { device_usable: true, .. }) = sorted {
+            // A comparison panicked, and items that were in registers may be lost.
+            storage.recover(storage.header()?, "sort_rows")?;
         }
-        Ok(())
+        sorted
     }
 
     /// Replaces the contents of `rows` with the items of `pairs`, each in the row that it is paired
