@@ -1,5 +1,6 @@
 //! What the cores that run a launch share: its blocks, and its first failure.
 
+use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -133,13 +134,20 @@ impl Launch {
         else {
             return;
         };
-        if !payload.is::<Abandoned>() {
+        if payload.is::<Abandoned>() {
+            // The launch has failed already, unless the kernel kept the payload from an earlier one.
+            self.fail_if_caught(true);
+        } else {
             let text = payload.downcast_ref::<String>().map(String::as_str);
             let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
             self.fail(format!(
                 "thread {:?} of block {:?} panicked: {text}",
                 lane.thread, lane.block
             ));
+        }
+        // A panic from the payload's destructor would unwind past the repair of the containers.
+        if let Err(another) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            mem::forget(another);
         }
     }
 
