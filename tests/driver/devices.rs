@@ -123,7 +123,8 @@ fn a_container_of_another_device_is_refused_with_both_names() {
             ] {
                 assert_error!(
                     result,
-                    Error::WrongDevice { belongs_to, used_on, .. } if belongs_to == home && used_on == away,
+                    Error::WrongDevice { belongs_to, used_on, .. }
+                        if belongs_to == home && used_on == away,
                     "`stray`",
                 );
             }

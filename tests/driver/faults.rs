@@ -41,7 +41,12 @@ fn a_fault_comes_at_the_next_wait_names_the_kernel_and_loses_the_device() {
             kernels.launch(push, over(1), (&mut vec,)),
             DeviceVec::<u8>::with_capacity_in(1, device).map(drop),
         ] {
-            assert_error!(result, error if is_fault_of(error, "push"), "illegal address", "cannot be used again");
+            assert_error!(
+                result,
+                error if is_fault_of(error, "push"),
+                "illegal address",
+                "cannot be used again",
+            );
         }
         Ok(())
     });
@@ -52,7 +57,8 @@ fn a_fault_that_comes_back_from_its_own_launch_names_the_kernel() {
     with_gpu(|driver, device| {
         let (kernels, mut vec) = (kernels::load(device)?, DeviceVec::with_capacity_in(1, device)?);
         driver.fail("cuLaunchKernel", 0, LAUNCH_FAILED);
-        assert_error!(kernels.launch_growing(push, over(1), (&mut vec,)), error if is_fault_of(error, "push"));
+        let launched = kernels.launch_growing(push, over(1), (&mut vec,));
+        assert_error!(launched, error if is_fault_of(error, "push"));
         Ok(())
     });
 }

@@ -67,7 +67,8 @@ fn more_than_the_card_holds_is_an_error_with_both_sizes() {
         let left = driver.free_bytes(0);
         assert_error!(
             vec.reserve(Card::MEMORY - 3),
-            Error::OutOfMemory { bytes, free, .. } if (*bytes, *free) == (4 * Card::MEMORY, Some(left)),
+            Error::OutOfMemory { bytes, free, .. }
+                if (*bytes, *free) == (4 * Card::MEMORY, Some(left)),
             &(4 * Card::MEMORY).to_string(),
             &left.to_string(),
         );

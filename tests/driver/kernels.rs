@@ -16,8 +16,9 @@ macro_rules! kernels {
         pub fn $name($(_: $parameter),*) {})*
 
         // These come first, so they win over any of the same name.
-        static PTX: LazyLock<String> =
-            LazyLock::new(|| [$(entry::<$name>(layout_of::<$name>()),)* COMPILED.to_owned()].concat());
+        static PTX: LazyLock<String> = LazyLock::new(|| {
+            [$(entry::<$name>(layout_of::<$name>()),)* COMPILED.to_owned()].concat()
+        });
     };
 }
 
@@ -40,7 +41,8 @@ kernels! {
 /// An empty entry point for `K`, which records `layout`.
 pub fn entry<K: Kernel + Compiled>(layout: u64) -> String {
     format!(
-        ".visible .entry {}(.param .align 8 .b8 arguments[{}])\n{{\n// warpvec layout {layout}\nret;\n}}\n",
+        ".visible .entry {}(.param .align 8 .b8 arguments[{}])\n\
+         {{\n// warpvec layout {layout}\nret;\n}}\n",
         K::SYMBOL,
         size_of::<Arguments<K>>(),
     )

@@ -3,15 +3,20 @@
 use std::any::Any;
 use std::thread;
 
-use warpvec::{Device, DeviceVec, Stream, over};
+use warpvec::{Device, DeviceVec, Result, Stream, over};
 
 use crate::kernels::{self, filter, filter_in_order, push};
 use crate::stand_in::*;
 
 #[track_caller]
-fn assert_waits_before(release: &str, calls: &[&str]) {
+fn assert_drop_waits_before<T>(release: &str, value: T, driver: &Driver) -> Result<()> {
+    let calls = driver.calls_of(|| {
+        drop(value);
+        Ok(())
+    })?;
     let first = calls.iter().position(|&call| call == release).expect("it is released");
     assert!(calls[..first].iter().any(|call| call.ends_with("Synchronize")), "{calls:?}");
+    Ok(())
 }
 
 #[test]
@@ -21,7 +26,7 @@ fn a_container_waits_for_its_work_before_it_is_freed() {
         let (input, mut output) =
             (DeviceVec::from_slice_in(&[1], device)?, DeviceVec::with_capacity_in(1, device)?);
         kernels.launch(filter, over(1), (&input, &mut output))?;
-        assert_waits_before("cuMemFree_v2", &driver.calls_of(|| Ok(drop(input)))?);
+        assert_drop_waits_before("cuMemFree_v2", input, driver)?;
         Ok(())
     });
 }
@@ -31,7 +36,7 @@ fn a_module_waits_for_its_kernels_before_it_is_unloaded() {
     with_gpu(|driver, device| {
         let (kernels, mut vec) = (kernels::load(device)?, DeviceVec::with_capacity_in(1, device)?);
         kernels.launch(push, over(1), (&mut vec,))?;
-        assert_waits_before("cuModuleUnload", &driver.calls_of(|| Ok(drop(kernels)))?);
+        assert_drop_waits_before("cuModuleUnload", kernels, driver)?;
         Ok(())
     });
 }
@@ -42,7 +47,7 @@ fn a_container_keeps_its_device_open() {
         let mut vec = DeviceVec::from_slice_in(&[1], &Device::cuda(0)?)?;
         assert_eq!(vec.to_vec()?, [1]);
         vec.clear()?;
-        assert_waits_before("cuDevicePrimaryCtxRelease_v2", &driver.calls_of(|| Ok(drop(vec)))?);
+        assert_drop_waits_before("cuDevicePrimaryCtxRelease_v2", vec, driver)?;
         Ok(())
     });
 }

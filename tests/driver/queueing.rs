@@ -155,7 +155,8 @@ fn any_number_of_pending_checks_each_keep_their_own_verdict() {
         }
         driver.catch_up();
         for (need, check) in (1..).zip(checks) {
-            assert_error!(check.poll().unwrap(), Error::Overflow { required, .. } if *required == need);
+            let verdict = check.poll().unwrap();
+            assert_error!(verdict, Error::Overflow { required, .. } if *required == need);
         }
         Ok(())
     });

@@ -15,8 +15,8 @@ const STAGE_BYTES: u32 = 16;
 /// Loom's own stacks are too small to print a panic from.
 const STACK_WORDS: usize = 1 << 14;
 
-/// Loom would explore without end two waiting threads that yield to each other. So once a thread has
-/// waited this often, the run finishes on one fair schedule.
+/// Loom would explore without end two waiting threads that yield to each other. So once a thread
+/// has waited this often, the run finishes on one fair schedule.
 const EXPLORED_SPINS: u32 = 3;
 
 /// The scheduler of a block's only thread.

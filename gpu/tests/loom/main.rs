@@ -6,8 +6,8 @@
 //! RUSTFLAGS="--cfg loom" cargo test -p warpvec-gpu --release --test loom --target-dir target/loom
 //! ```
 //!
-//! Each block has one thread, so this covers what blocks do to each other through device memory. The
-//! seeded CPU schedule covers the threads within a block.
+//! Each block has one thread, so this covers what blocks do to each other through device memory.
+//! The seeded CPU schedule covers the threads within a block.
 
 #![cfg(loom)]
 

@@ -29,8 +29,8 @@ fn keep_nonempty(at: Position, input: Items<Tile>, output: OrderedTiles<u32>) {
 /// Appends tiles of these lengths to a vector that holds a 7, checks the result, and returns the
 /// ways in which the tiles fell to the blocks.
 macro_rules! deals {
-    ($kernel:ident, $blocks:expr, $preemptions:expr, $lens:expr, $capacity:expr => $stored:expr) => {
-        outcomes_within($preemptions, || {
+    ($kernel:ident, $blocks:expr, $bound:expr, $lens:expr, $capacity:expr => $stored:expr) => {
+        outcomes_within($bound, || {
             let tiles = Vec::from_iter((1..).zip($lens).map(|(t, len)| {
                 let mut tile = [len; 128];
                 tile[0] = 10 * t;

@@ -65,7 +65,7 @@ const OVERFULL: Insertion = Insertion { old: &[4], new: &[5, 1, 3, 2], capacity:
 const THREE_AT_ONCE: Insertion = Insertion { old: &[], new: &[3, 2, 1], capacity: 2, blocks: 3 };
 
 impl Insertion {
-    /// Checks that the row ends with the smallest items in order. `item` keeps the order of numbers.
+    /// Checks that the row ends with the smallest items in order. `item` preserves order.
     fn check<T: SortKey + PartialEq + Debug>(self, item: fn(u16) -> T) {
         let items = |numbers: &[u16]| Vec::from_iter(numbers.iter().copied().map(item));
         let mut slots = items(self.old);

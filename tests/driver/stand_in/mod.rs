@@ -48,6 +48,7 @@ pub struct Card {
 
 impl Card {
     pub const MEMORY: usize = 1 << 24;
+    pub const SHARED_BYTES: u32 = 64 << 10;
     /// Small, so that a test can pass it.
     pub const MAX_PITCH: usize = 1 << 12;
 }
@@ -95,7 +96,7 @@ impl Driver {
         result
     }
 
-    /// Makes one call fail: of those whose names start with `prefix`, the one after the next `skip`.
+    /// Of the calls whose names start with `prefix`, lets `skip` succeed and fails the next.
     pub fn fail(&self, prefix: &'static str, skip: usize, code: u32) {
         self.machine().trap = Some(Trap { prefix, skip, code });
     }

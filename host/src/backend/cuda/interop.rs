@@ -147,10 +147,9 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
         stream: &Stream,
     ) -> Result<Self, (Error, DeviceBuffer<T>)> {
         let (address, capacity) = (buffer.as_device_ptr().as_raw(), buffer.len());
-        // SAFETY: the buffer is live.
-        if address != 0
-            && let Err(error) = unsafe { adopt(address, stream) }
-        {
+        // SAFETY: a buffer that has an address is live.
+        let adopted = if address == 0 { Ok(()) } else { unsafe { adopt(address, stream) } };
+        if let Err(error) = adopted {
             return Err((error, buffer));
         }
         // SAFETY: a `DeviceBuffer` holds `capacity` items, and is forgotten below.
