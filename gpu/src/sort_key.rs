@@ -35,10 +35,6 @@ pub trait SortKey: Plain {
     /// The value that precedes no other. It can be stored like any value.
     const GREATEST: Self;
 
-    /// Set only by the unsigned integers, which the hardware can order itself.
-    #[doc(hidden)]
-    const UNSIGNED: bool = false;
-
     /// Whether `self` sorts strictly before `other`.
     fn precedes(&self, other: &Self) -> bool;
 
@@ -50,10 +46,9 @@ pub trait SortKey: Plain {
 }
 
 macro_rules! ordered {
-    ($unsigned:literal: $($type:ty = $greatest:expr),*) => {$(
+    ($($type:ty = $greatest:expr),*) => {$(
         impl SortKey for $type {
             const GREATEST: Self = $greatest;
-            const UNSIGNED: bool = $unsigned;
 
             #[inline(always)]
             fn precedes(&self, other: &Self) -> bool {
@@ -63,9 +58,9 @@ macro_rules! ordered {
     )*};
 }
 
-ordered!(true: u8 = !0, u16 = !0, u32 = !0, u64 = !0, u128 = !0, usize = !0);
-ordered!(false: i8 = Self::MAX, i16 = Self::MAX, i32 = Self::MAX, i64 = Self::MAX, i128 = Self::MAX);
-ordered!(false: isize = Self::MAX, bool = true, char = Self::MAX, () = ());
+ordered!(u8 = !0, u16 = !0, u32 = !0, u64 = !0, u128 = !0, usize = !0);
+ordered!(i8 = Self::MAX, i16 = Self::MAX, i32 = Self::MAX, i64 = Self::MAX, i128 = Self::MAX);
+ordered!(isize = Self::MAX, bool = true, char = Self::MAX, () = ());
 
 macro_rules! floats {
     ($($type:ty),*) => {$(

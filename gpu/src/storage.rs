@@ -135,6 +135,13 @@ pub struct WithScratch {
     pub scratch_words: usize,
 }
 
+impl From<RawStorage> for WithScratch {
+    #[inline(always)]
+    fn from(storage: RawStorage) -> Self {
+        Self { storage, scratch: core::ptr::null_mut(), scratch_words: 0 }
+    }
+}
+
 /// A container had no room. Holds the item that it refused, where there is one to hand back.
 ///
 /// A device container also counts the refusal, so the host's next read fails whether or not the

@@ -26,6 +26,7 @@ macro_rules! unrolled {
 macro_rules! unrolled {
     ($i:ident < $bound:expr => $body:block) => {{
         const { assert!($bound <= $crate::unroll::MAX_UNROLLED) };
+        #[allow(clippy::needless_range_loop, reason = "the GPU's form can only index")]
         for $i in 0..$bound $body
     }};
 }

@@ -104,8 +104,8 @@ impl Stream {
             return Ok(Scratch { words: own.address() as *mut u64, _held: None, _own: Some(own) });
         };
         match &*held {
-            // SAFETY: only this stream uses its scratch, and the range is within it.
             Some(memory) if memory.bytes() >= layout.size() => {
+                // SAFETY: only this stream uses its scratch, and the range is within it.
                 unsafe { memory.fill(self, 0..zeroed * 8, 0) }?
             }
             _ => {

@@ -5,8 +5,8 @@
 //! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`;
 //! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
 //! - waiting and failing: `barrier`, `spin`, `fail_on_unwind`;
-//! - memory: `read`, `write`, `fence`, [`Word`] for `u32` and `u64`, and `Shared`;
-//! - maths: `sqrt_f32`, `sqrt_f64`, `fma_f32`, `fma_f64`, and rounding.
+//! - memory: `read`, `write`, `load_two`, `fence`, [`Word`] for `u32` and `u64`, and `Shared`;
+//! - maths: `sqrt_f32`, `sqrt_f64`, `fma_f32`, `fma_f64`, rounding, and `opaque`.
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;

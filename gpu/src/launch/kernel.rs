@@ -52,7 +52,7 @@ pub unsafe trait Compiled {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Plan {
-    /// The shared memory that each thread has in each stage, as a multiple of 16 bytes.
+    /// The shared memory that each thread has in each stage: a multiple of 16 bytes, and at least that.
     pub stage_bytes: u32,
     /// Whether to run the body. A launch of no threads still passes faults on, with one that does
     /// nothing else.

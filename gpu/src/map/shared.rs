@@ -10,13 +10,17 @@ use crate::launch::{Needs, Param, Setup};
 use crate::number::Place;
 use crate::plain::Layout;
 use crate::storage::{Mark, RawStorage};
-use crate::unroll::items_within;
+use crate::unroll::unrolled;
 
-/// The most that a block of the oldest supported card can have, less some for other parameters.
-const TABLE_BYTES: usize = 48 * 1024;
+/// The homes of the smallest table, which a block has whatever its size.
+const FEWEST_HOMES: u32 = 32;
 
 /// Slots tried before a key goes to device memory. It bounds the time lost once the table is full.
 const PROBES: u32 = 8;
+
+/// Slots searched for a key that is already there, which is the usual case, by the shortest code.
+/// A warp is as slow as its unluckiest lane, so this must cover nearly all keys.
+const QUICK_PROBES: usize = 4;
 
 /// Merges values by key in a table in the block's shared memory, and that into a `DeviceMap` when
 /// the block ends. The host passes `&mut map`.
@@ -30,6 +34,8 @@ pub struct SharedAggregator<'a, K, V> {
     behind: Aggregator<'a, K, V>,
     keys: Shared,
     values: Shared,
+    /// The slots that can be a key's home: a power of two. `PROBES` more follow, so no search wraps.
+    homes: u32,
     barrier: u32,
 }
 
@@ -43,26 +49,33 @@ unsafe impl<K: Number, V: Aggregate> Param for SharedAggregator<'static, K, V> {
     const LAYOUT: Layout = Layout::named("SharedAggregator")
         .and(<K as crate::Plain>::LAYOUT)
         .and(<V as crate::Plain>::LAYOUT);
-    // Few, large blocks mean few tables to clear and merge.
+    // Few, large blocks mean few tables to clear and merge. The table takes a stage's share of
+    // memory, because a sparse one is much faster and cards differ in what they have.
     const NEEDS: Needs = Needs {
+        stages: 1,
         items_per_thread: 8,
-        block_threads: 1024,
+        block_threads: 512,
         resident: true,
-        ..Needs::block(Self::SLOTS * (size_of::<K>() + size_of::<V>()) as u32)
+        ..Needs::block(Self::FIXED_BYTES)
     };
 
     #[inline(always)]
     unsafe fn enter(raw: &RawStorage, setup: &mut Setup) -> Self {
+        // The stage's memory follows the fixed part, and the two are used as one.
+        let (keys, (_, bytes_each)) = (setup.shared(Self::FIXED_BYTES), setup.stage());
+        let homes =
+            1 << (FEWEST_HOMES + bytes_each * arch::block_threads() / Self::SLOT_BYTES).ilog2();
         // SAFETY: `Param`'s contract. Each slot is cleared by one thread, before the barrier.
         unsafe {
             let table = Self {
                 behind: Aggregator::new(*raw),
-                keys: setup.shared(Self::SLOTS * size_of::<K>() as u32),
-                values: setup.shared(Self::SLOTS * size_of::<V>() as u32),
+                keys,
+                values: keys.offset((homes + PROBES) * size_of::<K>() as u32),
+                homes,
                 barrier: setup.barrier(),
             };
-            for slot in Self::own_slots() {
-                table.key(slot).write(Self::vacant(slot));
+            for slot in table.own_slots() {
+                table.key(slot).write(table.vacant(slot));
                 table.value(slot).write(V::IDENTITY);
             }
             arch::barrier(table.barrier);
@@ -80,9 +93,9 @@ unsafe impl<K: Number, V: Aggregate> Param for SharedAggregator<'static, K, V> {
         // SAFETY: every thread leaves, and none changes the table after the barrier.
         unsafe {
             arch::barrier(table.barrier);
-            for slot in Self::own_slots() {
+            for slot in table.own_slots() {
                 let bits = table.key(slot).read::<K::Bits>();
-                if bits != Self::vacant(slot) {
+                if bits != table.vacant(slot) {
                     let _counted = table.behind.aggregate(cast(bits), table.value(slot).read());
                 }
             }
@@ -97,29 +110,31 @@ unsafe impl<K: Number, V: Aggregate> Param for SharedAggregator<'static, K, V> {
 }
 
 impl<K: Number, V: Aggregate> SharedAggregator<'_, K, V> {
-    const SLOTS: u32 = items_within(TABLE_BYTES, size_of::<K>() + size_of::<V>(), 1 << 16) as u32;
+    const SLOT_BYTES: u32 = (size_of::<K>() + size_of::<V>()) as u32;
+    const FIXED_BYTES: u32 = (FEWEST_HOMES + PROBES) * Self::SLOT_BYTES;
 
     #[inline(always)]
-    const fn home(bits: u64) -> u32 {
-        (hash(bits, size_of::<K>()) >> (64 - Self::SLOTS.ilog2())) as u32
+    const fn home(bits: u64, homes: u32) -> u32 {
+        (hash(bits, size_of::<K>()) >> 32) as u32 >> (homes.leading_zeros() + 1)
     }
 
-    /// What marks `slot` as vacant: a key whose probes never reach it. So no key is reserved, and
-    /// the usual case, a hit, is one comparison.
+    /// What marks `slot` as vacant: a key whose probes never reach it. So no key is reserved, and a
+    /// hit is one comparison.
     #[inline(always)]
-    fn vacant(slot: u32) -> K::Bits {
+    fn vacant(&self, slot: u32) -> K::Bits {
+        // What holds of the smallest table holds of the others.
         const {
-            assert!(Self::home(2) + PROBES <= Self::SLOTS / 2);
-            assert!(Self::home(1) >= Self::SLOTS / 2 && Self::home(1) + PROBES <= Self::SLOTS);
+            assert!(Self::home(1, FEWEST_HOMES) >= FEWEST_HOMES / 2);
+            assert!(Self::home(2, FEWEST_HOMES) + PROBES <= FEWEST_HOMES / 2);
         }
-        K::Bits::from(if slot < Self::SLOTS / 2 { 1 } else { 2 })
+        K::Bits::from(if slot < self.homes / 2 { 1 } else { 2 })
     }
 
     #[inline(always)]
-    fn own_slots() -> impl Iterator<Item = u32> {
-        let threads = arch::block_threads();
+    fn own_slots(&self) -> impl Iterator<Item = u32> + use<K, V> {
+        let (threads, slots) = (arch::block_threads(), self.homes + PROBES);
         core::iter::successors(Some(arch::thread_in_block()), move |slot| Some(slot + threads))
-            .take_while(|&slot| slot < Self::SLOTS)
+            .take_while(move |&slot| slot < slots)
     }
 
     #[inline(always)]
@@ -132,29 +147,34 @@ impl<K: Number, V: Aggregate> SharedAggregator<'_, K, V> {
         self.values.offset(slot * size_of::<V>() as u32)
     }
 
+    /// The slot that has the key with these bits, or now gets it, unless its probes are all taken.
+    #[inline(always)]
+    fn claim(&self, bits: K::Bits) -> Option<u32> {
+        let home = Self::home(bits.into(), self.homes);
+        // SAFETY: the slots are in the table, and between the barriers every access is atomic.
+        unsafe {
+            unrolled!(probe < QUICK_PROBES => {
+                if K::Bits::load_shared(self.key(home + probe as u32)) == bits {
+                    return Some(home + probe as u32);
+                }
+            });
+            (home..home + PROBES).find(|&slot| {
+                let (mut seen, vacant) = (Word::load_shared(self.key(slot)), self.vacant(slot));
+                if seen == vacant {
+                    seen = Word::compare_and_swap_shared(self.key(slot), vacant, bits);
+                }
+                seen == vacant || seen == bits
+            })
+        }
+    }
+
     /// Merges `value` into that of `key`.
     #[inline(always)]
     pub fn aggregate(&self, key: K, value: V) {
-        let bits: K::Bits = cast(key);
-        let (mut slot, mut probes) = (Self::home(bits.into()), 1);
-        // SAFETY: the slot is in the table, and between the barriers every access is atomic.
-        unsafe {
-            let mut seen: K::Bits = Word::load_shared(self.key(slot));
-            while seen != bits {
-                if seen == Self::vacant(slot) {
-                    let holder = Word::compare_and_swap_shared(self.key(slot), seen, bits);
-                    if holder == seen || holder == bits {
-                        break;
-                    }
-                }
-                if probes == PROBES {
-                    let _counted = self.behind.aggregate(key, value);
-                    return;
-                }
-                (slot, probes) = ((slot + 1) % Self::SLOTS, probes + 1);
-                seen = Word::load_shared(self.key(slot));
-            }
-            value.merge_into(Place::Shared(self.value(slot)));
+        match self.claim(cast(key)) {
+            // SAFETY: the slot is in the table, and between the barriers every access is atomic.
+            Some(slot) => unsafe { value.merge_into(Place::Shared(self.value(slot))) },
+            None => _ = self.behind.aggregate(key, value),
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::launch::storage_param;
 use crate::scope::InKernel;
 use crate::sort_key::insert_in_order;
 use crate::storage::RawStorage;
+use crate::unroll::unrolled;
 
 /// The bit of a row's count that locks the row.
 const LOCKED: u64 = 1 << 63;
@@ -81,10 +82,12 @@ impl<T: SortKey> SortedRows<'_, T> {
             || unsafe {
                 if const { !is_word::<T>() } || !self.lock_free {
                     insert_locked(&row, item)
+                } else if (row.capacity * size_of::<T>()).is_multiple_of(16) {
+                    insert_lock_free(&row, item, |at| arch::load_two(at))
                 } else if size_of::<T>() == 4 {
-                    insert_lock_free::<T, u32>(&row, item)
+                    insert_lock_free(&row, item, |at| [u32::load(at, Order::Relaxed)])
                 } else {
-                    insert_lock_free::<T, u64>(&row, item)
+                    insert_lock_free(&row, item, |at| [u64::load(at, Order::Relaxed)])
                 }
             },
         );
@@ -113,53 +116,79 @@ unsafe fn insert_locked<T: SortKey>(row: &Row<T>, item: T) -> u64 {
     }
 }
 
-/// Each slot keeps the least value that reaches it, and passes the other on to the next. Whatever
+/// Offers `item` to a word that holds one item, or two in order. If it is less than the last, gives
+/// the word that keeps the least, and the item that is pushed out.
+///
+/// Needs a word of valid `T`s, which have no padding.
+#[inline(always)]
+unsafe fn exchange<T: SortKey, W: Word>(word: W, item: T) -> Option<(W, T)> {
+    // SAFETY: the caller's.
+    unsafe {
+        if size_of::<T>() == size_of::<W>() {
+            let held = transmute_copy::<W, T>(&word);
+            return item.precedes(&held).then(|| (transmute_copy(&item), held));
+        }
+        let [low, high] = transmute_copy::<W, [T; 2]>(&word);
+        let kept = if item.precedes(&low) { [item, low] } else { [low, item] };
+        item.precedes(&high).then(|| (transmute_copy(&kept), high))
+    }
+}
+
+/// Each word keeps the least values that reach it, and passes the other on to the next. Whatever
 /// the interleaving, slot `k` therefore ends with the `k`th smallest. A slot only ever decreases and
 /// nothing else is published, so every access is relaxed.
 ///
-/// Needs `W` to be `T`'s size, every slot to hold a `T`, and every thread that reaches the row to do
-/// so by this function. Returns the new count.
+/// The rate of requests to the L2 cache is the limit, so `load` reads a chunk of `N` words at once.
+///
+/// Needs the row to be whole, aligned chunks, every slot to hold a `T`, and every thread that
+/// reaches the row to do so by this same function. Returns the new count.
 #[inline(always)]
-unsafe fn insert_lock_free<T: SortKey, W: Word>(row: &Row<T>, item: T) -> u64 {
-    // SAFETY: the words that are read are those of valid `T`s, which have no padding. Indices stay
-    // below the capacity, and the allocation is aligned for words.
+unsafe fn insert_lock_free<T: SortKey, W: Word, const N: usize>(
+    row: &Row<T>,
+    item: T,
+    load: impl Fn(*const W) -> [W; N],
+) -> u64 {
+    let per_chunk = (size_of::<[W; N]>() / size_of::<T>().max(1)).max(1);
+    // SAFETY: the words that are read are those of valid `T`s, and chunks stay within the row.
     unsafe {
-        let (value, bits) =
-            (|word: W| transmute_copy::<W, T>(&word), |item: T| transmute_copy::<T, W>(&item));
-        let slots = row.slots.cast::<W>();
+        let chunk = |index: usize| row.slots.cast::<W>().add(index * N);
         let before = Word::fetch(row.count, Op::Add, 1, Order::Relaxed);
 
         // A value in some slot has passed all the slots before it. If it is not above the item,
         // those would pass the item on untouched, now and later.
-        let (mut index, mut end) = (0, (before as usize).min(row.capacity));
+        let (mut index, mut end, mut at_end) =
+            (0, (before as usize).min(row.capacity) / per_chunk, None);
         while index < end {
             let middle = (index + end) / 2;
-            if item.precedes(&value(W::load(slots.add(middle), Order::Relaxed))) {
-                end = middle;
+            let words = load(chunk(middle));
+            if exchange(words[N - 1], item).is_some() {
+                (end, at_end) = (middle, Some(words));
             } else {
                 index = middle + 1;
             }
         }
 
-        let mut carried = bits(item);
-        while index < row.capacity && carried != bits(T::GREATEST) {
-            let slot = slots.add(index);
-            if T::UNSIGNED {
-                let held = W::fetch(slot, Op::Min, carried, Order::Relaxed);
-                if value(carried).precedes(&value(held)) {
-                    carried = held;
+        let mut carried = item;
+        while index < row.capacity / per_chunk && carried.precedes(&T::GREATEST) {
+            let words = match at_end.take() {
+                Some(words) => words,
+                // Past the items that came before, expect padding: the swap corrects a wrong guess.
+                None if (index * per_chunk) as u64 >= before => {
+                    [transmute_copy(&[T::GREATEST; 2]); N]
                 }
-            } else {
-                let mut held = W::load(slot, Order::Relaxed);
-                while value(carried).precedes(&value(held)) {
-                    let seen = W::compare_and_swap(slot, held, carried);
+                None => load(chunk(index)),
+            };
+            unrolled!(k < N => {
+                let mut held = words[k];
+                while let Some((kept, pushed_out)) = exchange(held, carried) {
+                    let seen = W::compare_and_swap(chunk(index).add(k), held, kept);
                     if seen == held {
-                        carried = held;
+                        carried = pushed_out;
                         break;
                     }
                     held = seen;
                 }
-            }
+            });
             index += 1;
         }
         before + 1

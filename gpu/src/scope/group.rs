@@ -32,6 +32,12 @@ impl Group {
         Self { mask: arch::warp_mask() }
     }
 
+    /// This lane by itself.
+    #[inline(always)]
+    pub fn alone() -> Self {
+        Self { mask: 1 << arch::lane() }
+    }
+
     #[inline(always)]
     pub fn is_alone(self) -> bool {
         self.mask & (self.mask - 1) == 0

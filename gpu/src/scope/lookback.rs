@@ -4,6 +4,11 @@
 use super::Group;
 use crate::arch::{self, Op, Order, Word};
 use crate::storage::MAX_NEED;
+use crate::unroll::unrolled;
+
+/// The statuses that a lane reads at once. A warp must look back faster than new tiles start, which
+/// on an H100 is about a hundred in the time of one read.
+const DEPTH: usize = 4;
 
 /// The status holds the sum of its own tile.
 const OWN: u64 = 1 << 62;
@@ -56,25 +61,35 @@ impl Lookback {
                 if lane == 0 {
                     Word::store(status(tile), OWN | sum, Order::Relaxed);
                 }
-                // Each round looks at a tile for each lane, going back from `end`.
+                // Each round looks at `DEPTH` tiles for each lane, going back from `end`.
                 let mut end = tile;
                 loop {
-                    let seen = match end.checked_sub(lane + 1) {
-                        Some(earlier) => Word::load(status(earlier), Order::Relaxed),
-                        None => INCLUSIVE,
-                    };
-                    let inclusive = warp.ballot(seen & INCLUSIVE != 0);
+                    let mut seen = [INCLUSIVE; DEPTH];
+                    unrolled!(k < DEPTH => {
+                        if let Some(earlier) = end.checked_sub(lane * DEPTH + k + 1) {
+                            seen[k] = Word::load(status(earlier), Order::Relaxed);
+                        }
+                    });
+                    let (mut own, mut is_inclusive, mut is_pending) = (0, false, false);
+                    unrolled!(k < DEPTH => {
+                        if !is_inclusive {
+                            own += seen[k] & (OWN - 1);
+                            is_pending |= seen[k] == 0;
+                            is_inclusive = seen[k] & INCLUSIVE != 0;
+                        }
+                    });
+                    let inclusive = warp.ballot(is_inclusive);
                     let matters = lane as u32 <= inclusive.trailing_zeros();
-                    if warp.any(matters && seen == 0) {
+                    if warp.any(matters && is_pending) {
                         arch::spin();
                         continue;
                     }
-                    let own = if matters { seen & (OWN - 1) } else { 0 };
+                    let own = if matters { own.min(MAX_NEED) } else { 0 };
                     before = add(before, warp.shuffle(warp.scan(own, lanes, add), lanes - 1));
                     if inclusive != 0 {
                         break;
                     }
-                    end -= lanes as usize;
+                    end -= lanes as usize * DEPTH;
                 }
             }
             if lane == 0 {

@@ -3,7 +3,7 @@
 use core::mem::MaybeUninit;
 
 use super::Indices;
-use crate::arch::WARP;
+use crate::arch::{self, WARP};
 use crate::unroll::unrolled;
 
 const STEP: usize = WARP as usize;
@@ -16,7 +16,7 @@ pub(crate) fn strips(len: usize, width: usize) -> impl Iterator<Item = usize> {
         .map(move |strip| strip / STEP * (STEP * width) + strip % STEP)
 }
 
-/// Up to `K` items that lie `step` apart, so that a warp's loads coalesce at any alignment.
+/// Up to `K` items that lie `step` apart, which is at most a warp, so that a warp's loads coalesce at any alignment.
 pub(crate) struct Strip<T, const K: usize> {
     /// The first `len` are initialised.
     items: [MaybeUninit<T>; K],
@@ -26,24 +26,30 @@ pub(crate) struct Strip<T, const K: usize> {
 impl<T: Copy, const K: usize> Strip<T, K> {
     #[inline(always)]
     pub fn load(input: &[T], first: usize, step: usize) -> Self {
-        let mut strip = Self { items: [MaybeUninit::uninit(); K], len: 0 };
+        let (mut items, mut len) = ([MaybeUninit::uninit(); K], 0);
+        let start = input.as_ptr().wrapping_add(first).cast::<MaybeUninit<T>>();
         if step == STEP && first + (K - 1) * STEP < input.len() {
             // Constant offsets and no checks: the path of all but the last strips.
             // SAFETY: the last of these indices was just checked.
-            unsafe {
-                let start = input.as_ptr().add(first);
-                unrolled!(k < K => { strip.items[k].write(*start.add(k * STEP)); });
-            }
-            strip.len = K as u32;
-        } else {
+            unrolled!(k < K => { items[k] = unsafe { arch::read(start.add(k * STEP)) } });
+            len = K as u32;
+        } else if first < input.len() {
+            len = ((input.len() - first).min(K * step) as u32).div_ceil(step as u32);
+            let mut at = start;
             unrolled!(k < K => {
-                if let Some(item) = input.get(first + k * step) {
-                    strip.items[k].write(*item);
-                    strip.len += 1;
+                if (k as u32) < len {
+                    // SAFETY: `len` counts the steps that stay within the input.
+                    items[k] = unsafe { arch::read(at) };
                 }
+                at = at.wrapping_add(step);
             });
         }
-        strip
+        Self { items, len }
+    }
+
+    #[inline(always)]
+    pub fn into_items(self) -> [MaybeUninit<T>; K] {
+        self.items
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use crate::storage::RawStorage;
 use crate::unroll::{items_within, unrolled};
 
 /// The inputs that a thread filters at once. 128 bytes fill about half of the registers that a
-/// thread can have at good occupancy, and make a warp's claims rare enough to hide.
+/// thread can have at good occupancy, and keep the memory bus full while other blocks wait.
 pub(super) const fn filter_width<I, T>() -> usize {
     let size = if size_of::<I>() > size_of::<T>() { size_of::<I>() } else { size_of::<T>() };
     items_within(128, size, 32)
@@ -22,9 +22,7 @@ pub(super) const fn expand_width<I, Run>() -> usize {
 }
 
 pub(super) trait Batch {
-    /// The inputs that it comes from.
-    const WIDTH: usize;
-    /// Below 128, and the same only for batches that make the same calls on a group.
+    /// From 1 to 72, and the same only for batches that make the same calls on a group.
     const KIND: u64;
 
     fn len(&self) -> u32;
@@ -45,6 +43,14 @@ pub(super) struct Kept<T, const K: usize> {
 }
 
 impl<T: Plain, const K: usize> Kept<T, K> {
+    /// The items stay in the registers that they were loaded to.
+    #[inline(always)]
+    pub fn among(strip: Strip<T, K>, keep: &mut impl FnMut(&T) -> bool) -> Self {
+        let mut kept = 0;
+        unrolled!(k < K => { kept |= u32::from(strip.get(k).is_some_and(|item| keep(&item))) << k });
+        Self { items: strip.into_items(), kept: arch::opaque(kept) }
+    }
+
     #[inline(always)]
     pub fn new<I: Plain>(strip: Strip<I, K>, select: &mut impl FnMut(I) -> Option<T>) -> Self {
         let mut batch = Self { items: [MaybeUninit::uninit(); K], kept: 0 };
@@ -54,12 +60,12 @@ impl<T: Plain, const K: usize> Kept<T, K> {
                 batch.kept |= 1 << k;
             }
         });
+        batch.kept = arch::opaque(batch.kept);
         batch
     }
 }
 
 impl<T: Plain, const K: usize> Batch for Kept<T, K> {
-    const WIDTH: usize = K;
     const KIND: u64 = K as u64;
 
     #[inline(always)]
@@ -105,7 +111,6 @@ impl<Run: ExactSizeIterator, const K: usize> Runs<Run, K> {
 }
 
 impl<Run: ExactSizeIterator<Item: Plain>, const K: usize> Batch for Runs<Run, K> {
-    const WIDTH: usize = K;
     const KIND: u64 = 64 + K as u64;
 
     #[inline(always)]
@@ -135,47 +140,3 @@ impl<Run: ExactSizeIterator<Item: Plain>, const K: usize> Batch for Runs<Run, K>
         );
     }
 }
-
-/// The three appends that both kinds of tile offer, on top of their own `append`.
-macro_rules! tile_appends {
-    () => {
-        /// Appends the items of `input` that pass `keep`.
-        #[inline(always)]
-        pub fn filter(self, input: &[T], mut keep: impl FnMut(&T) -> bool) {
-            self.filter_map(input, #[inline(always)] |item| keep(&item).then_some(item));
-        }
-
-        /// Appends what `select` makes of each item of `input`, where it makes something.
-        #[inline(always)]
-        pub fn filter_map<I: Plain>(self, input: &[I], mut select: impl FnMut(I) -> Option<T>) {
-            use $crate::vec::batch::{Kept, filter_width};
-            $crate::unroll::with_constant!(K = filter_width::<I, T>(), in [1, 2, 4, 8, 16, 32] => {
-                self.append(input.len(), #[inline(always)] |first, step| {
-                    Kept::<T, K>::new($crate::scope::Strip::load(input, first, step), &mut select)
-                })
-            })
-        }
-
-        /// Appends the items that `expand` makes of each item of `input`. Those of one input are a
-        /// run: they stay together, and are stored whole or not at all.
-        ///
-        /// # Panics
-        ///
-        /// If an iterator ends before the length that it gave, or the runs of one thread's tile
-        /// hold 2^32 items or more.
-        #[inline(always)]
-        pub fn flat_map<I: Plain, R>(self, input: &[I], mut expand: impl FnMut(I) -> R)
-        where
-            R: IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
-        {
-            use $crate::vec::batch::{Runs, expand_width};
-            $crate::unroll::with_constant!(K = expand_width::<I, R::IntoIter>(), in [1, 2, 4, 8] => {
-                self.append(input.len(), #[inline(always)] |first, step| {
-                    Runs::<_, K>::new($crate::scope::Strip::load(input, first, step), &mut expand)
-                })
-            })
-        }
-    };
-}
-
-pub(super) use tile_appends;

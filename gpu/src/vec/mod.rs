@@ -9,20 +9,19 @@ mod batch;
 mod claim;
 mod items;
 mod items_mut;
-mod ordered;
 mod pusher;
 mod raw;
 mod stage;
 mod tiles;
+mod tiling;
 
 pub use atomics::{Atomic, Atomics};
 pub use claim::stored_len;
 pub use items::Items;
 pub use items_mut::ItemsMut;
-pub use ordered::OrderedTiles;
 pub use pusher::Pusher;
 pub use raw::RawVec;
 pub use stage::Stage;
-pub use tiles::Tiles;
+pub use tiles::{OrderedTiles, Tiles};
 
 pub(crate) use claim::len;

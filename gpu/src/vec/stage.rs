@@ -44,8 +44,9 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
     type View<'a> = Stage<'a, T>;
 
     const LAYOUT: Layout = Layout::named("Stage").and(T::LAYOUT);
-    // With 32 items a thread, a warp's claims are few enough to hide behind its loads.
-    const NEEDS: Needs = Needs { stages: 1, items_per_thread: 32, ..Needs::NONE };
+    // With 24 items a thread, a warp's claims are few enough to hide behind its loads, and at a push
+    // for each the 32 slots of a `u32` seldom fill before the end, where the whole warp flushes.
+    const NEEDS: Needs = Needs { stages: 1, items_per_thread: 24, ..Needs::NONE };
 
     #[inline(always)]
     unsafe fn enter(raw: &RawStorage, setup: &mut Setup) -> Slots<T> {
@@ -86,7 +87,7 @@ impl<T: Plain> Stage<'_, T> {
     #[inline(always)]
     pub fn push(&self, item: T) {
         let slots = self.0;
-        if slots.capacity == 0 {
+        if const { size_of::<T>() > 16 || align_of::<T>() > 16 } && slots.capacity == 0 {
             let _counted = slots.direct.push(item);
             return;
         }

@@ -1,78 +1,143 @@
-//! Filtering and expanding a whole input into a vector, in any order.
+//! Filtering and expanding a whole input into a vector, a block's tile at a time.
 
 use core::marker::PhantomData;
 
-use super::batch::{Batch, filter_width, tile_appends};
-use super::claim::claim;
+use super::batch::{Batch, Kept, Runs, expand_width, filter_width};
+use super::tiling::Tiling;
 use crate::Plain;
-use crate::arch::WARP;
-use crate::launch::{Duty, Needs, Param, Setup};
+use crate::launch::{Needs, Param, Setup};
 use crate::plain::Layout;
-use crate::scope::{Group, InKernel, strips};
-use crate::storage::{Mark, RawStorage};
+use crate::scope::{InKernel, Strip};
+use crate::storage::{Mark, RawStorage, WithScratch};
+use crate::unroll::with_constant;
 
 /// Appends to a `DeviceVec` what a closure makes of each item of an input, in no particular order.
 /// The host passes `&mut vec`.
 ///
-/// This is the fastest way to append: a thread loads many inputs at once, and a warp claims slots
+/// This is the fastest way to filter: a thread loads many inputs at once, and a block claims slots
 /// for all its outputs at once.
 ///
-/// **Every thread of the launch must call one of its methods, with the same input.** Each takes its
-/// own share, so one that returns without doing so fails the launch.
+/// **Every thread of the launch must make the same call, with the same input.** Each takes its own
+/// share, so one that returns without doing so fails the launch.
 pub struct Tiles<'a, T> {
-    vec: RawStorage,
-    duty: &'a Duty,
+    tiling: &'a Tiling,
     scope: InKernel<'a, T>,
 }
 
-// SAFETY: appends as a `Pusher` would.
-unsafe impl<T: Plain> Param for Tiles<'static, T> {
-    type Raw = RawStorage;
-    type State = (RawStorage, Duty);
-    type View<'a> = Tiles<'a, T>;
+/// Appends to a `DeviceVec` what a closure makes of each item of an input, in the input's order and
+/// in one pass. The host passes `&mut vec`.
+///
+/// The result is the same on every run and for every shape of launch. The input is a slice of
+/// something that the launch reads, such as an [`Items`](crate::Items).
+///
+/// **Every thread of the launch must make the same call, with the same input.** Otherwise the
+/// launch fails.
+pub struct OrderedTiles<'a, T> {
+    tiling: &'a Tiling,
+    scope: InKernel<'a, T>,
+}
 
-    const LAYOUT: Layout = Layout::named("Tiles").and(T::LAYOUT);
-    const NEEDS: Needs = Needs { items_per_thread: filter_width::<T, T>() as u32, ..Needs::NONE };
-
-    #[inline(always)]
-    unsafe fn enter(raw: &RawStorage, _: &mut Setup) -> Self::State {
-        (*raw, Duty::new())
-    }
-
-    #[inline(always)]
-    unsafe fn view((vec, duty): &Self::State) -> Tiles<'_, T> {
-        Tiles { vec: *vec, duty, scope: PhantomData }
-    }
-
-    #[inline(always)]
-    unsafe fn leave((_, duty): &Self::State) {
-        assert!(duty.is_done(), "a thread returned without using its `Tiles`; every thread must");
-    }
-
-    #[inline(always)]
-    unsafe fn inherit(raw: &RawStorage, mark: Mark) {
-        // SAFETY: `Param`'s contract.
-        unsafe { raw.inherit(mark) }
+impl<T> OrderedTiles<'_, T> {
+    /// The zeroed words of scratch that a launch needs, if no input is longer than `inputs`.
+    #[doc(hidden)]
+    pub fn scratch_words(inputs: usize, block_threads: u32) -> usize {
+        Tiling::scratch_words(inputs.div_ceil(block_threads as usize))
     }
 }
 
-impl<T: Plain> Tiles<'_, T> {
-    tile_appends!();
+macro_rules! tiles {
+    ($view:ident, $raw:ty, $ordered:literal, $needs:expr) => {
+        // SAFETY: a tiling stores each output in a slot of its own, or fails the launch.
+        unsafe impl<T: Plain> Param for $view<'static, T> {
+            type Raw = $raw;
+            type State = Tiling;
+            type View<'a> = $view<'a, T>;
 
-    #[inline(always)]
-    fn append<B: Batch>(self, inputs: usize, mut batch: impl FnMut(usize, usize) -> B) {
-        for first in strips(inputs, B::WIDTH) {
-            let batch = batch(first, WARP as usize);
-            // SAFETY: the key holds the batch's kind, so the group makes the same calls. It claims
-            // what it stores.
-            unsafe {
-                let group = Group::converged(self.vec.header as u64 ^ B::KIND << 57);
-                let (_, total) = group.prefix_sum(batch.len());
-                if total > 0 {
-                    batch.store(&self.vec, group, claim(&self.vec, group, total));
-                }
+            const LAYOUT: Layout = Layout::named(stringify!($view)).and(T::LAYOUT);
+            const NEEDS: Needs = Tiling::NEEDS.and($needs);
+
+            #[inline(always)]
+            unsafe fn enter(raw: &$raw, setup: &mut Setup) -> Tiling {
+                Tiling::new((*raw).into(), setup, $ordered)
+            }
+
+            #[inline(always)]
+            unsafe fn view(tiling: &Tiling) -> $view<'_, T> {
+                $view { tiling, scope: PhantomData }
+            }
+
+            #[inline(always)]
+            unsafe fn leave(tiling: &Tiling) {
+                assert!(
+                    tiling.is_done(),
+                    concat!("a thread returned without using its `", stringify!($view), "`; every thread must"),
+                );
+            }
+
+            #[inline(always)]
+            unsafe fn inherit(raw: &$raw, mark: Mark) {
+                // SAFETY: `Param`'s contract.
+                unsafe { WithScratch::from(*raw).storage.inherit(mark) }
             }
         }
-        self.duty.done();
-    }
+
+        impl<T: Plain> $view<'_, T> {
+            /// Appends the items of `input` that pass `keep`.
+            #[inline(always)]
+            pub fn filter(self, input: &[T], mut keep: impl FnMut(&T) -> bool) {
+                with_constant!(K = filter_width::<T, T>(), in [1, 2, 4, 8, 16, 32] => {
+                    if $ordered && self.tiling.can_pipeline::<T, K>() {
+                        let select = |item| keep(&item).then_some(item);
+                        // SAFETY: as in `append`.
+                        return unsafe { self.tiling.select_in_order::<T, T, K>(input, select) };
+                    }
+                    self.append(input, #[inline(always)] |strip| Kept::<T, K>::among(strip, &mut keep))
+                })
+            }
+
+            /// Appends what `select` makes of each item of `input`, where it makes something.
+            #[inline(always)]
+            pub fn filter_map<I: Plain>(self, input: &[I], mut select: impl FnMut(I) -> Option<T>) {
+                with_constant!(K = filter_width::<I, T>(), in [1, 2, 4, 8, 16, 32] => {
+                    if $ordered && self.tiling.can_pipeline::<T, K>() {
+                        // SAFETY: as in `append`.
+                        return unsafe { self.tiling.select_in_order::<I, T, K>(input, select) };
+                    }
+                    self.append(input, #[inline(always)] |strip| Kept::<T, K>::new(strip, &mut select))
+                })
+            }
+
+            /// Appends the items that `expand` makes of each item of `input`. Those of one input
+            /// are a run: they stay together, and are stored whole or not at all.
+            ///
+            /// # Panics
+            ///
+            /// If an iterator ends before the length that it gave, or the runs of one thread's part
+            /// of a tile hold 2^32 items or more.
+            #[inline(always)]
+            pub fn flat_map<I: Plain, R>(self, input: &[I], mut expand: impl FnMut(I) -> R)
+            where
+                R: IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+            {
+                with_constant!(K = expand_width::<I, R::IntoIter>(), in [1, 2, 4, 8] => {
+                    self.append(input, #[inline(always)] |strip| Runs::<_, K>::new(strip, &mut expand))
+                })
+            }
+
+            #[inline(always)]
+            fn append<I: Plain, B: Batch, const K: usize>(self, input: &[I], batch: impl FnMut(Strip<I, K>) -> B) {
+                // SAFETY: the view is consumed, its batches are of `T`, and the host gives an ordered
+                // one its scratch.
+                unsafe { self.tiling.append::<$ordered, I, B, K>(input, batch) }
+            }
+        }
+    };
 }
+
+tiles!(
+    Tiles,
+    RawStorage,
+    false,
+    Needs { items_per_thread: filter_width::<T, T>() as u32, ..Needs::NONE }
+);
+tiles!(OrderedTiles, WithScratch, true, Needs { stages: 1, resident: true, ..Needs::NONE });

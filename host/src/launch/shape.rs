@@ -117,14 +117,16 @@ impl Shape {
         let block = if has_threads { block } else { [1; 3] };
         let threads = block.iter().product::<u32>();
 
-        let Some(spare) = device.shared_bytes.checked_sub(needs.shared_bytes) else {
-            return Err(invalid(format!(
-                "its parameters need {} bytes of shared memory, and {} has {} for a block",
-                needs.shared_bytes, device.name, device.shared_bytes,
-            )));
-        };
-        let stage_bytes = (device.stage_bytes.min(spare / threads) / needs.stages.max(1)) & !15;
+        let spare = device.shared_bytes.saturating_sub(needs.shared_bytes);
+        let stage_bytes =
+            (device.stage_bytes.min(spare / threads) / needs.stages.max(1)).max(16) & !15;
         let shared_bytes = needs.shared_bytes + needs.stages * stage_bytes * threads;
+        if shared_bytes > device.shared_bytes {
+            return Err(invalid(format!(
+                "its parameters need {shared_bytes} bytes of shared memory in a block of {threads}, and {} has {}",
+                device.name, device.shared_bytes,
+            )));
+        }
 
         let grid = match self.grid {
             _ if !has_threads => [1; 3],

@@ -102,3 +102,10 @@ pub(crate) fn fail_on_unwind<R>(work: impl FnOnce() -> R) -> R {
     forget(guard);
     result
 }
+
+#[inline(always)]
+pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {
+    use crate::arch::{Order, Word};
+    // SAFETY: the caller's.
+    unsafe { [Word::load(at, Order::Relaxed), Word::load(at.add(1), Order::Relaxed)] }
+}

@@ -1,4 +1,4 @@
-//! Accesses to device memory, and atomics with their order and scope spelled out.
+//! Atomics, with their order and scope spelled out.
 //!
 //! `core`'s atomics lose their ordering on this target, or take system scope.
 
@@ -7,16 +7,16 @@ use core::arch::asm;
 use super::shared::Shared;
 use crate::arch::{Op, Order, Word};
 
+/// Two words, each read as by a relaxed `Word::load`, in one request. Needs 16-byte alignment.
 #[inline(always)]
-pub(crate) unsafe fn read<T: Copy>(at: *const T) -> T {
-    // SAFETY: the caller's, as for `ptr::read`.
-    unsafe { at.read() }
-}
-
-#[inline(always)]
-pub(crate) unsafe fn write<T: Copy>(at: *mut T, value: T) {
-    // SAFETY: the caller's, as for `ptr::write`.
-    unsafe { at.write(value) }
+pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {
+    let (low, high);
+    // SAFETY: the caller's.
+    unsafe {
+        asm!("ld.relaxed.gpu.global.v2.b64 {{{}, {}}}, [{}];", lateout(reg64) low, lateout(reg64) high,
+            in(reg64) at, options(nostack));
+    }
+    [low, high]
 }
 
 /// An acquire and release fence among all the threads of the launch.

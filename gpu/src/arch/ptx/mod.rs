@@ -5,6 +5,7 @@
 
 mod atomic;
 mod entry;
+mod items;
 mod maths;
 mod position;
 mod shared;
@@ -12,7 +13,7 @@ mod sync;
 mod words;
 
 pub(super) mod target {
-    pub(crate) use super::{atomic::*, maths::*, position::*, shared::*, sync::*};
+    pub(crate) use super::{atomic::*, items::*, maths::*, position::*, shared::*, sync::*};
 }
 
 pub use entry::{compare_bytes, record_layout, trap};

@@ -2,12 +2,14 @@
 
 use core::arch::asm;
 
+/// The read is not `pure`. If it were, LLVM would lift all that follows from it out of loops, to sit
+/// in registers; the assembler merges the reads, and knows when it is cheaper to repeat one.
 macro_rules! special_register {
     ($name:expr) => {{
         let value: u32;
         // SAFETY: reads a register that is constant for the life of the thread.
         unsafe {
-            asm!(concat!("mov.u32 {}, %", $name, ";"), out(reg32) value, options(pure, nomem, nostack));
+            asm!(concat!("mov.u32 {}, %", $name, ";"), out(reg32) value, options(nomem, nostack));
         }
         value
     }};

@@ -1,7 +1,7 @@
 //! A block's shared memory.
 
 use core::arch::{asm, global_asm};
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, transmute_copy};
 
 use super::words::Words;
 
@@ -48,6 +48,15 @@ impl Shared {
             // SAFETY: the caller's.
             return unsafe { self.generic::<T>().read() };
         }
+        if const { size_of::<T>() == 16 && align_of::<T>() == 16 } {
+            let [a, b, c, d]: [MaybeUninit<u32>; 4];
+            // SAFETY: the caller's, and the four words are the `T`.
+            unsafe {
+                asm!("ld.shared.v4.b32 {{{}, {}, {}, {}}}, [{}];", lateout(reg32) a, lateout(reg32) b,
+                    lateout(reg32) c, lateout(reg32) d, in(reg32) self.0, options(readonly, nostack));
+                return transmute_copy(&[a, b, c, d]);
+            }
+        }
         let mut words = Words::new(MaybeUninit::<T>::uninit());
         words.for_each(
             #[inline(always)]
@@ -67,6 +76,14 @@ impl Shared {
         if const { align_of::<T>() < 4 } {
             // SAFETY: the caller's.
             return unsafe { self.generic::<T>().write(value) };
+        }
+        if const { size_of::<T>() == 16 && align_of::<T>() == 16 } {
+            // SAFETY: the caller's, and the four words are the `T`.
+            return unsafe {
+                let [a, b, c, d]: [MaybeUninit<u32>; 4] = transmute_copy(&value);
+                asm!("st.shared.v4.b32 [{}], {{{}, {}, {}, {}}};", in(reg32) self.0, in(reg32) a,
+                    in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+            };
         }
         Words::new(MaybeUninit::new(value)).for_each(
             #[inline(always)]

@@ -37,8 +37,13 @@ pub(crate) fn converged(key: u64) -> u32 {
 /// True if `condition` is; may also be true because it holds for another lane that is here now.
 #[inline(always)]
 pub(crate) fn any_nearby(condition: bool) -> bool {
+    let any: u32;
     // SAFETY: the active lanes are, by definition, executing this.
-    unsafe { ballot(active_lanes(), condition) != 0 }
+    unsafe {
+        asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.any.pred p, p, {2}; selp.u32 {0}, 1, 0, p; }}",
+            out(reg32) any, in(reg32) u32::from(condition), in(reg32) active_lanes(), options(nomem, nostack));
+    }
+    any != 0
 }
 
 /// The lanes of `mask` whose `condition` holds.

@@ -140,8 +140,8 @@ impl Machine<'_> {
             Stop::Preempt => self.ready.push_back(id),
             Stop::Spin => self.spinning.push(id),
             Stop::Converge(site, key) => self.converging.push((id, site, key)),
-            // SAFETY: the thread is in no list, so it runs again only once released.
             Stop::Exchange(mask, request) => {
+                // SAFETY: the thread is in no list, so it runs again only once released.
                 released = unsafe { waits.exchange(thread, mask, request) }?
             }
             Stop::Barrier(barrier, site) => released = waits.barrier(barrier, site)?,

@@ -36,11 +36,11 @@ impl Cpu {
         };
         let traits = match seed {
             None => fast,
-            // Two warps a block, and stages that fill often, reach the paths where bugs hide.
+            // Two warps a block, and stages that for most seeds fill often, reach the paths where bugs hide.
             Some(seed) => Traits {
                 name: format!("cpu:{seed}"),
                 model: format!("one core, shuffling threads by seed {seed}"),
-                stage_bytes: 32,
+                stage_bytes: if seed % 3 == 1 { 128 } else { 32 },
                 block_threads: 64,
                 line_threads: 32,
                 most_blocks: Some(8),

@@ -97,8 +97,8 @@ pub(super) fn describe(device: CUdevice) -> Result<Traits> {
             device,
             Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
         )?,
-        // The most that leaves room for a full multiprocessor of threads on an H100.
-        stage_bytes: 96,
+        // On an H100 it leaves room for as many threads as such kernels' registers allow.
+        stage_bytes: 128,
         block_threads: 256,
         line_threads: 32,
         busy_threads: (multiprocessors(device)? * threads_each) as usize,
