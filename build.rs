@@ -11,6 +11,12 @@ const KERNEL_CRATES: [(&str, &str); 4] = [
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // Tests that need the reference data are then reported as ignored without it.
+    println!("cargo::rerun-if-env-changed=WARPVEC_DATA");
+    println!("cargo::rustc-check-cfg=cfg(has_data)");
+    if std::env::var_os("WARPVEC_DATA").is_some() {
+        println!("cargo::rustc-cfg=has_data");
+    }
     KERNEL_CRATES.into_iter().try_for_each(|(name, directory)| build(name, directory))
 }
 
