@@ -79,7 +79,8 @@ impl<K: Kernel> ForAllBlocks<K> {
             block_shape: [1; 3],
             grid_shape: [blocks, 1, 1],
             shared: shared.as_mut_ptr().cast(),
-            seeded: false,
+            // This makes the algorithms take the paths that they do on the GPU.
+            seeded: true,
             scheduler: &raw const scheduler,
         };
         // SAFETY: the caller's, and the shared memory is what the needs and the plan add up to.

@@ -73,3 +73,9 @@ fn a_full_vector_keeps_the_first_items_that_pass_a_filter() {
     let deals = deals!(keep_nonempty, 2, 3, [1, 1, 1], 2 => (vec![7, 10], 4));
     assert_eq!(deals.len(), 2_usize.pow(3));
 }
+
+#[test]
+fn a_filter_keeps_its_order_when_blocks_take_several_tiles_each() {
+    let deals = deals!(keep_nonempty, 2, 2, [1, 0, 1, 0, 1, 1], 5 => (vec![7, 10, 30, 50, 60], 5));
+    assert!(deals.iter().any(|deal| deal.iter().all(|tiles| tiles.len() == 3)));
+}

@@ -13,7 +13,7 @@ fn push_to_first_row(at: Position, rows: RowPusher<u32>) {
     report(&at, rows.push(0, at.index() as u32).ok());
 }
 
-#[kernel(instances(<u32>, <(u16, u16)>, <[u32; 3]>))]
+#[kernel(instances(<u32>, <(u32, u32)>, <[u32; 3]>))]
 fn insert_into_first_row<T: SortKey>(thread: Thread, items: Items<T>, rows: SortedRows<T>) {
     for i in thread.grid_stride(items.len()) {
         rows.insert_sorted(0, items[i]);
@@ -60,9 +60,12 @@ struct Insertion {
     blocks: u32,
 }
 
+// A row's size in bytes decides how many items are read or swapped at once, so the capacities are
+// odd, even and a multiple of four.
 const WITH_ROOM: Insertion = Insertion { old: &[4], new: &[6, 2, 3, 6], capacity: 5, blocks: 2 };
-const OVERFULL: Insertion = Insertion { old: &[4], new: &[5, 1, 3, 2], capacity: 3, blocks: 2 };
+const OVERFULL: Insertion = Insertion { old: &[4], new: &[5, 1, 3, 2], capacity: 4, blocks: 2 };
 const THREE_AT_ONCE: Insertion = Insertion { old: &[], new: &[3, 2, 1], capacity: 2, blocks: 3 };
+const LONG: Insertion = Insertion { old: &[2, 4, 6], new: &[1, 7, 5, 3], capacity: 8, blocks: 2 };
 
 impl Insertion {
     /// Checks that the row ends with the smallest items in order. `item` preserves order.
@@ -78,7 +81,8 @@ impl Insertion {
         let mut all = [self.old, self.new].concat();
         all.sort_unstable();
         let count = all.len() as u64;
-        let mut expected = items(&all[..self.capacity]);
+        all.truncate(self.capacity);
+        let mut expected = items(&all);
         expected.resize(2 * self.capacity, T::GREATEST);
         assert_eq!(rows.slots.items(), expected);
         assert_eq!(rows.index.items(), [count, 0]);
@@ -102,6 +106,11 @@ macro_rules! insertion_tests {
             }
 
             #[test]
+            fn items_move_up_a_long_row_without_loss() {
+                outcomes_within(2, || LONG.check($item));
+            }
+
+            #[test]
             fn three_threads_can_insert_at_once() {
                 outcomes_within(2, || THREE_AT_ONCE.check($item));
             }
@@ -110,17 +119,13 @@ macro_rules! insertion_tests {
 }
 
 insertion_tests! {
-    by_min: u32::from, 3;
-    by_compare_and_swap: |number| (number / 2, number % 2), 3;
+    four_bytes: u32::from, 3;
+    eight_bytes: |number| (u32::from(number / 2), u32::from(number % 2)), 3;
     under_lock: |number| [u32::from(number); 3], 6;
 }
 
 #[test]
-fn the_three_types_of_item_take_the_three_ways_to_insert() {
-    fn way<T: SortKey>() -> (bool, bool) {
-        (lock_free_padding::<T>().is_some(), T::UNSIGNED)
-    }
-    assert_eq!(way::<u32>(), (true, true));
-    assert_eq!(way::<(u16, u16)>(), (true, false));
-    assert_eq!(way::<[u32; 3]>(), (false, false));
+fn only_the_largest_of_these_items_takes_the_lock() {
+    assert!(lock_free_padding::<u32>().is_some() && lock_free_padding::<(u32, u32)>().is_some());
+    assert!(lock_free_padding::<[u32; 3]>().is_none());
 }
