@@ -10,11 +10,7 @@ pub enum InputError {
     #[error("cannot open {name}: {cause}")]
     Open { name: String, cause: io::Error },
     #[error("{name}, line {line}: {problem}")]
-    Content {
-        name: String,
-        line: usize,
-        problem: Problem,
-    },
+    Content { name: String, line: usize, problem: Problem },
 }
 
 /// A problem and its line, in a file not yet named.
@@ -26,11 +22,7 @@ pub struct Fault {
 
 impl Fault {
     pub fn in_file(self, name: &str) -> InputError {
-        InputError::Content {
-            name: name.to_owned(),
-            line: self.line,
-            problem: self.problem,
-        }
+        InputError::Content { name: name.to_owned(), line: self.line, problem: self.problem }
     }
 }
 
@@ -58,18 +50,11 @@ pub enum Problem {
     #[error("{quantity} is empty; give a number")]
     Empty { quantity: &'static str },
     #[error("{quantity} is {text}, which is not a number; write it like `-1.5` or `2e-3`")]
-    NotANumber {
-        quantity: &'static str,
-        text: Excerpt,
-    },
+    NotANumber { quantity: &'static str, text: Excerpt },
     #[error("{quantity} is {value}; give a finite number")]
     NotFinite { quantity: &'static str, value: f64 },
     #[error("{quantity} is {value:e}, beyond the limit of ±{limit:e}; use a larger unit")]
-    TooLarge {
-        quantity: &'static str,
-        value: f64,
-        limit: f64,
-    },
+    TooLarge { quantity: &'static str, value: f64, limit: f64 },
     #[error("the radius is {0}, which is negative; give 0 or more")]
     NegativeRadius(f64),
     #[error(
@@ -92,26 +77,16 @@ pub enum Problem {
         "the line has {found} fields where line {model_line} has {expected}; give every row the \
          same columns"
     )]
-    UnevenRow {
-        found: usize,
-        expected: usize,
-        model_line: usize,
-    },
+    UnevenRow { found: usize, expected: usize, model_line: usize },
     #[error("the row labelled {0} looks like a summary, not a sphere; remove or rename it")]
     SummaryRow(Excerpt),
     #[error(
         "the header on line {header_line} has no column for {quantity}; name the columns `x`, \
          `y`, `z` and `r`"
     )]
-    MissingColumn {
-        quantity: &'static str,
-        header_line: usize,
-    },
+    MissingColumn { quantity: &'static str, header_line: usize },
     #[error("the header on line {header_line} has two columns for {quantity}; rename one")]
-    RepeatedColumn {
-        quantity: &'static str,
-        header_line: usize,
-    },
+    RepeatedColumn { quantity: &'static str, header_line: usize },
     #[error(
         "this looks like a header, but does not name x, y and z; name the columns `x`, `y`, `z` \
          and `r`, or start the line with `#` if they are in that order"
@@ -159,10 +134,7 @@ pub enum Problem {
 
 impl Problem {
     pub fn at(self, line: usize) -> Fault {
-        Fault {
-            line,
-            problem: self,
-        }
+        Fault { line, problem: self }
     }
 }
 

@@ -25,10 +25,7 @@ impl<'a> Content<'a> {
         // A `#` that touches a word may be part of a label, as in `atom #1` or `#ff8800`.
         let stands_alone = |&at: &usize| {
             line[..at].ends_with(char::is_whitespace)
-                && line[at + 1..]
-                    .chars()
-                    .next()
-                    .is_none_or(char::is_whitespace)
+                && line[at + 1..].chars().next().is_none_or(char::is_whitespace)
         };
         let mut hashes = line.match_indices('#').map(|(at, _)| at);
         Self::Fields(hashes.find(stands_alone).map_or(line, |at| &line[..at]))

@@ -36,9 +36,7 @@ pub fn detect(lines: &mut Lines<impl Read>, name: &str) -> Result<Format, Fault>
             Content::Blank => {}
             Content::Comment(comment) => preamble.add_comment(comment, line),
             Content::Fields(_) if lines_of_text == MAX_PREAMBLE_LINES => {
-                break Problem::PreambleTooLong {
-                    limit: MAX_PREAMBLE_LINES,
-                };
+                break Problem::PreambleTooLong { limit: MAX_PREAMBLE_LINES };
             }
             Content::Fields(text) => {
                 lines_of_text += 1;
@@ -49,9 +47,7 @@ pub fn detect(lines: &mut Lines<impl Read>, name: &str) -> Result<Format, Fault>
             }
         }
     };
-    Err(preamble
-        .damaged_row
-        .unwrap_or_else(|| problem.at(lines.last_number())))
+    Err(preamble.damaged_row.unwrap_or_else(|| problem.at(lines.last_number())))
 }
 
 /// What the lines so far have shown.

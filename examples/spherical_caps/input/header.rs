@@ -32,11 +32,7 @@ impl Header {
             names.retain(|name| !name.starts_with(['(', '[']));
         }
         while names.pop_if(|name| name.is_empty()).is_some() {}
-        Self {
-            line,
-            separator,
-            quantities: names.into_iter().map(quantity_named).collect(),
-        }
+        Self { line, separator, quantities: names.into_iter().map(quantity_named).collect() }
     }
 
     pub fn width(&self) -> usize {
@@ -59,14 +55,8 @@ impl Header {
             let mut named = (0..self.width()).filter(|&at| self.quantities[at] == Some(index));
             match (named.next(), named.next()) {
                 (Some(column), None) => Ok(column),
-                (None, _) => Err(Problem::MissingColumn {
-                    quantity,
-                    header_line,
-                }),
-                (Some(_), Some(_)) => Err(Problem::RepeatedColumn {
-                    quantity,
-                    header_line,
-                }),
+                (None, _) => Err(Problem::MissingColumn { quantity, header_line }),
+                (Some(_), Some(_)) => Err(Problem::RepeatedColumn { quantity, header_line }),
             }
         };
         Ok([column(0)?, column(1)?, column(2)?, column(RADIUS)?])

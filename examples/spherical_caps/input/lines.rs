@@ -78,14 +78,10 @@ impl<R: Read> Lines<R> {
                 continue;
             }
 
-            let end = chunk
-                .iter()
-                .position(|&b| matches!(b, b'\n' | b'\r' | 0 | ESCAPE));
+            let end = chunk.iter().position(|&b| matches!(b, b'\n' | b'\r' | 0 | ESCAPE));
             let length = end.unwrap_or(chunk.len());
             if self.bytes.len() + length > MAX_LINE_BYTES {
-                return Err(Problem::LineTooLong {
-                    limit: MAX_LINE_BYTES,
-                });
+                return Err(Problem::LineTooLong { limit: MAX_LINE_BYTES });
             }
             self.bytes.extend_from_slice(&chunk[..length]);
             match chunk.get(length) {

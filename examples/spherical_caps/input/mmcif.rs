@@ -28,9 +28,7 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Input, Fault> {
     while let Some(line) = read_row(lines, tags.len(), &mut row)? {
         let model = value(&row, columns.model);
         let in_first_model = first_model.get_or_insert_with(|| model.to_owned()) == model;
-        molecule
-            .add(&columns.atom(&row, in_first_model))
-            .map_err(|problem| problem.at(line))?;
+        molecule.add(&columns.atom(&row, in_first_model)).map_err(|problem| problem.at(line))?;
     }
     match first_model {
         Some(_) => molecule.finish("mmCIF"),
@@ -137,11 +135,7 @@ impl Columns {
         let find = |name: &str| tags.iter().position(|tag| tag.eq_ignore_ascii_case(name));
         let require = |name| find(name).ok_or(Problem::MissingTag(name));
         Ok(Self {
-            centre: [
-                require("Cartn_x")?,
-                require("Cartn_y")?,
-                require("Cartn_z")?,
-            ],
+            centre: [require("Cartn_x")?, require("Cartn_y")?, require("Cartn_z")?],
             name: require("label_atom_id").or_else(|e| find("auth_atom_id").ok_or(e))?,
             residue_name: require("label_comp_id").or_else(|e| find("auth_comp_id").ok_or(e))?,
             element: find("type_symbol"),

@@ -70,11 +70,7 @@ impl Molecule {
             return Ok(());
         }
         let [x, y, z] = atom.centre;
-        let (x, y, z) = (
-            number::parse(x, "x")?,
-            number::parse(y, "y")?,
-            number::parse(z, "z")?,
-        );
+        let (x, y, z) = (number::parse(x, "x")?, number::parse(y, "y")?, number::parse(z, "z")?);
         let radius = if let Some(radius) = radii::protor(atom.residue_name, atom.name) {
             radius
         } else {
@@ -107,9 +103,6 @@ impl Molecule {
             spheres.len(),
             self.atoms,
         );
-        Ok(Input {
-            spheres,
-            note: Some(note),
-        })
+        Ok(Input { spheres, note: Some(note) })
     }
 }

@@ -27,10 +27,7 @@ fn refusal(text: &str, quantity: &'static str) -> Problem {
     if text.is_empty() {
         return Problem::Empty { quantity };
     }
-    Problem::NotANumber {
-        quantity,
-        text: text.into(),
-    }
+    Problem::NotANumber { quantity, text: text.into() }
 }
 
 /// Whether `text` is written as 1234 would be with a thousands separator.
@@ -53,11 +50,7 @@ pub struct Decimals {
 
 impl Decimals {
     pub fn new(comma_is_decimal: bool) -> Self {
-        Self {
-            mark: None,
-            comma_is_decimal,
-            first_comma: None,
-        }
+        Self { mark: None, comma_is_decimal, first_comma: None }
     }
 
     pub fn parse(

@@ -97,7 +97,5 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Input, Fault> {
             in_first_model = false;
         }
     }
-    molecule
-        .finish("PDB")
-        .map_err(|problem| problem.at(lines.last_number()))
+    molecule.finish("PDB").map_err(|problem| problem.at(lines.last_number()))
 }

@@ -20,9 +20,7 @@ pub fn numbers(record: &str) -> Result<[&str; 5], Problem> {
     // Some writers keep PDB's element symbol.
     numbers.pop_if(|last| last.len() <= 2 && last.starts_with(char::is_alphabetic));
     let found = numbers.len();
-    numbers
-        .try_into()
-        .map_err(|_| Problem::UnevenPqrRecord(found))
+    numbers.try_into().map_err(|_| Problem::UnevenPqrRecord(found))
 }
 
 /// Parts numbers that fill their columns, as in `-100.125-200.250`.
@@ -68,8 +66,5 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Input, Fault> {
         "PQR: {} of {atoms} atoms (all of the first model), radii from the file",
         spheres.len()
     );
-    Ok(Input {
-        spheres,
-        note: Some(note),
-    })
+    Ok(Input { spheres, note: Some(note) })
 }

@@ -19,11 +19,7 @@ pub fn checked(values: [f64; 4]) -> Result<Sphere, Problem> {
             return Err(Problem::NotFinite { quantity, value });
         }
         if value.abs() > MAX_MAGNITUDE {
-            return Err(Problem::TooLarge {
-                quantity,
-                value,
-                limit: MAX_MAGNITUDE,
-            });
+            return Err(Problem::TooLarge { quantity, value, limit: MAX_MAGNITUDE });
         }
     }
     let [centre @ .., radius] = values;

@@ -32,10 +32,7 @@ struct Shape {
 impl Shape {
     fn of(fields: &[&str]) -> Self {
         let last_number = fields.iter().rposition(|field| is_number(field));
-        Self {
-            fields: fields.len(),
-            through_last_number: last_number.map_or(0, |at| at + 1),
-        }
+        Self { fields: fields.len(), through_last_number: last_number.map_or(0, |at| at + 1) }
     }
 
     fn fits(self, header: &Header) -> bool {
@@ -100,10 +97,7 @@ impl Layout {
     ) -> Result<[f64; 4], Problem> {
         let needed = self.columns.into_iter().fold(0, usize::max) + 1;
         if fields.len() < needed {
-            return Err(Problem::ShortLine {
-                found: fields.len(),
-                needed,
-            });
+            return Err(Problem::ShortLine { found: fields.len(), needed });
         }
         // A field lost or gained would shift other numbers into the columns that are read.
         if fields.len() != self.shape.fields
@@ -158,8 +152,5 @@ pub fn read(lines: &mut Lines<impl Read>, layout: &Layout) -> Result<Input, Faul
     if layout.may_start_with_id && spheres.iter().all(|s| s.centre[0].fract() == 0.0) {
         return Err(Problem::AmbiguousColumns(layout.shape.fields).at(layout.first_line));
     }
-    Ok(Input {
-        spheres,
-        note: None,
-    })
+    Ok(Input { spheres, note: None })
 }

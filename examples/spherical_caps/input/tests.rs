@@ -12,9 +12,7 @@ const PLAIN: &str = "1.5 -2 3 0.25\n4 5 6.125 2\n";
 
 fn values(input: &Input) -> Vec<[f64; 4]> {
     let spheres = input.spheres.iter();
-    spheres
-        .map(|s| [s.centre[0], s.centre[1], s.centre[2], s.radius])
-        .collect()
+    spheres.map(|s| [s.centre[0], s.centre[1], s.centre[2], s.radius]).collect()
 }
 
 #[track_caller]
@@ -380,11 +378,7 @@ HETATM 3 O HOH 2 4.0 5.0 6.0 -0.834 1.6612 O
         ] {
             let record =
                 format!("ATOM      1  {atom:4}{residue:>3} A   1       1.000   2.000   3.000");
-            assert_eq!(
-                values(&accept(&record)),
-                [[1.0, 2.0, 3.0, radius]],
-                "{record}"
-            );
+            assert_eq!(values(&accept(&record)), [[1.0, 2.0, 3.0, radius]], "{record}");
         }
     }
 
@@ -422,11 +416,8 @@ HETATM 3 O HOH 2 4.0 5.0 6.0 -0.834 1.6612 O
     #[test]
     fn pqr_gives_every_atom_its_own_radius() {
         let input = accept(PQR);
-        let expected = [
-            [1.0, 2.0, 3.0, 1.824],
-            [-100.125, -200.25, 3.1, 0.0],
-            [4.0, 5.0, 6.0, 1.6612],
-        ];
+        let expected =
+            [[1.0, 2.0, 3.0, 1.824], [-100.125, -200.25, 3.1, 0.0], [4.0, 5.0, 6.0, 1.6612]];
         assert_eq!(values(&input), expected);
         assert!(input.note.unwrap().starts_with("PQR: 3 of 3 atoms"));
     }

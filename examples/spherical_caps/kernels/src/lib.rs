@@ -1,5 +1,12 @@
-//! The geometry and kernels of spherical_caps.
+//! The geometry and kernels of `spherical_caps`. `docs/spherical-caps.md` gives the formulas.
 
 #![no_std]
+
+pub mod arcs;
+pub mod areas;
+pub mod geometry;
+pub mod grid;
+pub mod vector;
+pub mod vertices;
 
 warpvec_gpu::kernel_crate!();

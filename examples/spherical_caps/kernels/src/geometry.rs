@@ -1,0 +1,221 @@
+//! Spheres, the caps that they cut from each other, and where one cap covers another's circle.
+
+use warpvec_gpu::prelude::*;
+
+use crate::vector::Vector;
+
+/// A sphere, whose radius includes the probe. One of radius 0 has no surface and cuts no cap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
+#[repr(C, align(16))]
+pub struct Sphere {
+    /// Always `f64`, so that differences are accurate far from the origin.
+    pub centre: Vector<f64>,
+    /// Not negative.
+    pub radius: f64,
+}
+
+impl Sphere {
+    /// Whether `other` covers any of this sphere's surface. A copy of it does not.
+    #[inline(always)]
+    pub fn is_cut_by(&self, other: &Sphere) -> bool {
+        let offset = other.centre - self.centre;
+        let (sum, excess) = (self.radius + other.radius, self.radius - other.radius);
+        offset.dot(offset) < sum * sum && (excess < 0.0 || offset.dot(offset) > excess * excess)
+    }
+
+    /// What a sphere that [cuts](Self::is_cut_by) this one covers of it, unless that rounds to
+    /// nothing.
+    #[inline(always)]
+    pub fn cap_from<R: Real>(&self, other: &Sphere) -> Option<Cap<R>> {
+        let offset = other.centre - self.centre;
+        let (square, excess) = (offset.dot(offset), other.radius - self.radius);
+        if square <= excess * excess {
+            return Some(Cap::everything());
+        }
+        let inverse = 1.0 / square.sqrt();
+        let height =
+            (square - excess * (other.radius + self.radius)) * inverse / (2.0 * self.radius);
+        let cap = Cap::new(height.max(-1.0), offset * inverse);
+        (cap.height() < R::ONE).then_some(cap)
+    }
+}
+
+/// The points `u` of the unit sphere with `axis · u > height`. Larger caps sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Plain, SortKey)]
+#[repr(C, align(16))]
+pub struct Cap<R> {
+    /// The height less 1. A small cap's area is in these digits, which the height itself would lose.
+    pub dip: R,
+    /// A unit vector toward the neighbour.
+    pub axis: Vector<R>,
+}
+
+impl<R: Real> Cap<R> {
+    /// The cap beyond `height`, which is from -1 to below 1, along a unit vector.
+    #[inline(always)]
+    pub fn new(height: f64, axis: Vector<f64>) -> Self {
+        Self { dip: R::from_f64(height - 1.0), axis: axis.cast() }
+    }
+
+    /// How far along the axis its plane lies.
+    #[inline(always)]
+    pub fn height(&self) -> R {
+        self.dip + R::ONE
+    }
+
+    /// The cap of a sphere that is engulfed.
+    #[inline(always)]
+    pub fn everything() -> Self {
+        Self::new(-1.0, Vector([0.0, 0.0, 1.0]))
+    }
+
+    /// Whether it leaves nothing of the sphere.
+    #[inline(always)]
+    pub fn is_everything(&self) -> bool {
+        self.height() == -R::ONE
+    }
+
+    /// Whether it covers a point of the unit sphere.
+    #[inline(always)]
+    pub fn covers(&self, point: Vector<R>) -> bool {
+        self.axis.dot(point) > self.height()
+    }
+
+    #[inline(always)]
+    fn radius_squared(&self) -> R {
+        (R::ONE - self.height()) * (R::ONE + self.height())
+    }
+
+    /// Whether it lies inside `other` by more than rounding could explain.
+    #[inline(always)]
+    pub fn is_inside(&self, other: &Self) -> bool {
+        // The cosine of the angle between the axes must exceed that between the two apertures.
+        let lead = self.axis.dot(other.axis)
+            - self.height() * other.height()
+            - R::EPSILON * R::from_f64(16.0);
+        (other.height() < self.height())
+            & (lead > R::ZERO)
+            & (lead * lead > self.radius_squared() * other.radius_squared())
+    }
+
+    /// The same cap on exactly the axis of `other`, or its opposite, if they differ only by rounding.
+    /// Circles that should coincide then do, and cannot cross at an angle that is all noise.
+    #[inline(always)]
+    pub fn snapped_to(&self, other: &Self) -> Option<Self> {
+        let axis = other.axis * R::ONE.copysign(self.axis.dot(other.axis));
+        let (gap, tolerance) = (axis - self.axis, R::EPSILON * R::from_f64(8.0));
+        (gap.dot(gap) <= tolerance * tolerance).then_some(Self { axis, ..*self })
+    }
+}
+
+/// A direction in the plane of a circle, of any length: multiples of its `e1` and `e2`.
+#[derive(Clone, Copy, Debug)]
+pub struct Direction<R>(pub R, pub R);
+
+impl<R: Real> Direction<R> {
+    /// The angle from `e1`, from 0 to below 2π.
+    #[inline(always)]
+    pub fn theta(self) -> R {
+        let angle = self.1.atan2(self.0);
+        let theta = if angle < R::ZERO { angle + R::TAU } else { angle.abs() };
+        if theta < R::TAU { theta } else { R::ZERO }
+    }
+
+    /// The same direction, of length 1.
+    #[inline(always)]
+    pub fn unit(self) -> Self {
+        let inverse = R::ONE / (self.0 * self.0 + self.1 * self.1).sqrt();
+        Self(self.0 * inverse, self.1 * inverse)
+    }
+}
+
+/// How much of a circle a cap covers.
+#[derive(Clone, Copy, Debug)]
+pub enum Cover<R> {
+    /// None of it.
+    Nothing,
+    /// All of it.
+    All,
+    /// What lies anticlockwise between two vertices.
+    Part {
+        /// Where the circle enters the cap.
+        from: Direction<R>,
+        /// Where it leaves.
+        to: Direction<R>,
+        /// Whether that is more than half, which rounding can hide when the two are close.
+        is_most: bool,
+    },
+}
+
+/// The rim of a cap, with the frame in which its angles are measured: `e1 × e2 = axis`.
+#[derive(Clone, Copy, Debug)]
+pub struct Circle<R> {
+    /// The cap.
+    pub cap: Cap<R>,
+    /// Where theta is 0.
+    pub e1: Vector<R>,
+    /// Where theta is π/2.
+    pub e2: Vector<R>,
+}
+
+impl<R: Real> Circle<R> {
+    /// The frame is that of Duff et al., "Building an Orthonormal Basis, Revisited" (2017).
+    #[inline(always)]
+    pub fn of(cap: Cap<R>) -> Self {
+        let Vector([x, y, z]) = cap.axis;
+        let sign = R::ONE.copysign(z);
+        let k = -R::ONE / (sign + z);
+        let e1 = Vector([R::ONE + sign * x * x * k, sign * x * y * k, -sign * x]);
+        Self { cap, e1, e2: Vector([x * y * k, sign + y * y * k, -y]) }
+    }
+
+    /// The circle's radius.
+    #[inline(always)]
+    pub fn radius(&self) -> R {
+        self.cap.radius_squared().sqrt()
+    }
+
+    /// The point of the unit sphere that lies on the circle in `direction`.
+    #[inline(always)]
+    pub fn point(&self, direction: Direction<R>) -> Vector<R> {
+        let Direction(x, y) = direction.unit();
+        self.cap.axis * self.cap.height() + (self.e1 * x + self.e2 * y) * self.radius()
+    }
+
+    /// What `other` covers of the circle. Of two identical caps, the one that `is_earlier` covers
+    /// the other's.
+    ///
+    /// It intersects with the difference of the two planes, which stays accurate when the axes are
+    /// nearly parallel.
+    #[inline(always)]
+    pub fn covered_by(&self, other: &Cap<R>, is_earlier: bool) -> Cover<R> {
+        let own = &self.cap;
+        let sign = R::ONE.copysign(own.axis.dot(other.axis));
+        let (normal, offset) = (other.axis - own.axis * sign, other.height() - own.height() * sign);
+        // The distance of the chord from a circle's centre, and half its length. Both are scaled by
+        // the sine of the angle between the axes, which saves dividing by it.
+        let distance = |cap: &Cap<R>| offset - cap.height() * normal.dot(cap.axis);
+        // Both circles must agree on whether they cross, so both ask the smaller, in the same bits.
+        let (own_size, other_size) = (own.height().abs(), other.height().abs());
+        let smaller = if other_size > own_size || (other_size == own_size && is_earlier) {
+            *other
+        } else {
+            *own
+        };
+        let (along, to_chord) = (normal.dot(smaller.axis), distance(&smaller));
+        let half_squared =
+            smaller.radius_squared() * (normal.dot(normal) - along * along) - to_chord * to_chord;
+
+        let w = distance(own);
+        if half_squared <= R::ZERO {
+            let is_covered = w < R::ZERO || (w == R::ZERO && (is_earlier || sign < R::ZERO));
+            return if is_covered { Cover::All } else { Cover::Nothing };
+        }
+        let (h, a, b) = (half_squared.sqrt(), normal.dot(self.e1), normal.dot(self.e2));
+        Cover::Part {
+            from: Direction(a * w + b * h, b * w - a * h),
+            to: Direction(a * w - b * h, b * w + a * h),
+            is_most: w < R::ZERO,
+        }
+    }
+}
