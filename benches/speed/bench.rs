@@ -42,7 +42,11 @@ impl Bench {
 
     /// 2 to the power `bits`, or less if the inputs are shrunk.
     pub fn size(&self, bits: u32) -> usize {
-        1 << bits.saturating_sub(self.shrink)
+        self.shrunk(1 << bits)
+    }
+
+    pub fn shrunk(&self, size: usize) -> usize {
+        (size >> self.shrink).max(1)
     }
 
     /// The median time that the device takes over `work`, which clears its own outputs.

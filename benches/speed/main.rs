@@ -3,10 +3,16 @@
 
 mod append;
 mod bench;
+mod caps;
+#[path = "../../examples/spherical_caps/cluster.rs"]
+mod cluster;
 mod count;
 mod cpu;
 #[cfg(feature = "cuda")]
 mod launch;
+#[allow(dead_code, unused_imports, reason = "only the areas are timed")]
+#[path = "../../examples/spherical_caps/pipeline/mod.rs"]
+mod pipeline;
 mod rows;
 
 use clap::Parser;
@@ -39,6 +45,7 @@ fn main() -> anyhow::Result<()> {
     count::run(&bench)?;
     #[cfg(feature = "cuda")]
     launch::run(&bench)?;
+    caps::run(&bench)?;
     cpu::run(&bench)?;
     anyhow::ensure!(bench.has_reported(), "no case starts with such a prefix");
     Ok(())
