@@ -1,5 +1,26 @@
-//! The tests' kernels.
+//! The tests' kernels, in a module for each subject of the suite.
 
 #![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
+#![allow(missing_docs, reason = "the test that launches a kernel says what it is for")]
+
+pub mod append;
+pub mod arena;
+pub mod atomics;
+pub mod bare;
+pub mod collectives;
+pub mod divergence;
+pub mod elements;
+pub mod inline_vec;
+pub mod large;
+pub mod map;
+pub mod maths;
+pub mod mismatch;
+pub mod misuse;
+pub mod packed;
+pub mod pipeline;
+pub mod retry;
+pub mod rows;
+pub mod shapes;
 
 warpvec_gpu::kernel_crate!();

@@ -1,0 +1,135 @@
+//! Raw twins as the parameters of hand-declared kernels, launched by `cust::launch!`.
+
+use std::sync::OnceLock;
+
+use cust::launch;
+use cust::module::Module;
+use warpvec::{DeviceMap, Handle, Sum};
+
+use super::Caller;
+use crate::harness::row_items::grouped;
+use crate::harness::{On, Result, assert_same, need, sorted};
+
+const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/test_kernels.ptx"));
+
+/// A caller that has loaded the kernels itself.
+struct Bare {
+    module: &'static Module,
+    /// The caller's stream, as warpvec knows it.
+    adopted: On,
+    caller: Caller,
+}
+
+impl Bare {
+    fn new(on: &On) -> Result<Self> {
+        // Every caller has the one primary context, which the process keeps to its end.
+        static MODULE: OnceLock<Module> = OnceLock::new();
+        let caller = Caller::new()?;
+        let module =
+            MODULE.get_or_init(|| Module::from_ptx(PTX, &[]).expect("cust should load the PTX"));
+        Ok(Self { module, adopted: caller.adopt(on)?, caller })
+    }
+}
+
+/// Launches a kernel on the caller's stream. Each `container.method` makes a twin for that stream.
+macro_rules! launch_bare {
+    ($bare:ident, $kernel:ident($($argument:ident $(.$twin:ident)?),*)) => {{
+        $(let $argument = $argument$(.$twin($bare.adopted.stream())?)?;)*
+        let (module, stream) = ($bare.module, &$bare.caller.stream);
+        // SAFETY: each use names the twins that its kernel's documentation asks for, in order.
+        unsafe { launch!(module.$kernel<<<(3, 2), 33, 0, stream>>>($($argument),*)) }?
+    }};
+}
+
+pub fn raw_vectors_and_cells_pass_through_a_bare_launch(on: &On) -> Result {
+    let (bare, addend) = (Bare::new(on)?, 500_u32);
+    let (mut numbers, mut output, mut count) =
+        (on.numbers(500)?, on.room::<u32>(1000)?, on.cell(0_u32)?);
+    for launches in 1..=2 {
+        launch_bare!(
+            bare,
+            bare_vec(numbers.as_raw_mut, addend, output.as_raw_mut, count.as_raw_mut)
+        );
+        assert_same(&sorted(output.to_vec()?), &Vec::from_iter(0..500 * launches), launches);
+        assert_eq!(count.get()?, 500 * launches);
+    }
+    assert_same(&numbers.to_vec()?, &Vec::from_iter(1000..1500), ());
+    Ok(())
+}
+
+pub fn a_bare_launch_counts_its_overflow(on: &On) -> Result {
+    let (bare, addend) = (Bare::new(on)?, 0_u32);
+    let (mut numbers, mut output, mut count) =
+        (on.numbers(500)?, on.room::<u32>(10)?, on.cell(0_u32)?);
+    launch_bare!(bare, bare_vec(numbers.as_raw_mut, addend, output.as_raw_mut, count.as_raw_mut));
+    assert_eq!((need(output.to_vec()), output.partial_len()?), ((500, 10), 10));
+    Ok(())
+}
+
+pub fn raw_rows_pass_through_a_bare_launch(on: &On) -> Result {
+    let bare = Bare::new(on)?;
+    let (mut numbers, mut pushed, mut in_order) =
+        (on.numbers(300)?, on.rows::<u32>(7, 50)?, on.rows::<u32>(7, 50)?);
+    launch_bare!(bare, bare_rows(numbers.as_raw_mut, pushed.as_raw_mut, in_order.as_raw_mut));
+    let expected = grouped(7, &Vec::from_iter((0..300).map(|number| (number % 7, number))));
+    assert_same(&Vec::from_iter(pushed.to_vecs()?.into_iter().map(sorted)), &expected, "pushed");
+    assert_same(&in_order.to_vecs()?, &expected, "inserted");
+    Ok(())
+}
+
+pub fn raw_maps_pass_through_a_bare_launch(on: &On) -> Result {
+    let bare = Bare::new(on)?;
+    let (mut numbers, mut squares, mut sums) =
+        (on.numbers(300)?, on.map::<u32, u32>(300)?, on.map::<u32, Sum<u32>>(3)?);
+    // The second launch finds aggregates there, and the third what a cleared map leaves behind.
+    for launches in [1, 2, 1] {
+        if launches == 1 {
+            sums.clear()?;
+        }
+        launch_bare!(
+            bare,
+            bare_maps(numbers.as_raw_mut, squares.as_raw_mut, sums.as_raw_aggregating)
+        );
+        let expected =
+            [0, 1, 2].map(|key| (key, Sum(launches * (key..300).step_by(3).sum::<u32>())));
+        assert_eq!(sums.to_vec()?, expected);
+    }
+    assert_same(&squares.to_vec()?, &Vec::from_iter((0..300).map(|key| (key, key * key))), ());
+    Ok(())
+}
+
+pub fn raw_packed_rows_pass_through_a_bare_launch(on: &On) -> Result {
+    let (bare, rows) = (Bare::new(on)?, [[1_u32, 2, 3], [4, 5, 6]]);
+    let (mut by_row, mut by_item, mut by_column) =
+        (on.packed(&rows)?, on.packed(&rows)?, on.packed(&rows)?);
+    launch_bare!(bare, bare_packed(by_row.as_raw_mut, by_item.as_raw_mut, by_column.as_raw_mut));
+    assert_eq!(by_row.to_vecs()?, [[3, 2, 1], [6, 5, 4]]);
+    assert_eq!(by_item.to_vecs()?, [[1, 2, 3], [5, 6, 7]]);
+    assert_eq!(by_column.to_vecs()?, [[4, 5, 6], [1, 2, 3]]);
+    Ok(())
+}
+
+pub fn a_bare_launch_reads_every_kind_of_container(on: &On) -> Result {
+    let bare = Bare::new(on)?;
+    let (mut handles, mut arena) = (on.filled(2, Handle::<u32>::default())?, on.arena::<u32>(4)?);
+    launch_bare!(bare, bare_arena(handles.as_raw_mut, arena.as_raw_mut));
+
+    let (rows, packed) =
+        (on.rows_of(&[&[10_u32, 11][..], &[]], 3)?, on.packed(&[&[20_u32][..], &[21, 22]])?);
+    let (map, mut output) =
+        (DeviceMap::<u32, u32>::from_slice_in(&[(1, 30)], &on.device())?, on.rows::<u32>(2, 5)?);
+    launch_bare!(
+        bare,
+        bare_read(
+            handles.as_raw,
+            arena.as_raw,
+            rows.as_raw,
+            packed.as_raw,
+            map.as_raw,
+            output.as_raw_mut
+        )
+    );
+    assert_eq!(output.to_vecs()?, [[0, 0, 10, 11, 20], [1, 1, 21, 22, 30]]);
+    assert_eq!(arena.read(handles.to_vec()?[1])?, [1, 1]);
+    Ok(())
+}

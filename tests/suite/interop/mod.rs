@@ -1,0 +1,30 @@
+//! Working beside existing `cust` code.
+
+#[cfg(feature = "cuda")]
+mod bare;
+#[cfg(feature = "cuda")]
+mod buffers;
+#[cfg(feature = "cuda")]
+mod contexts;
+
+#[cfg(feature = "cuda")]
+use {bare::*, buffers::*, contexts::*};
+
+crate::harness::tests! {
+    [cust cuda]:
+        a_cust_context_is_the_same_device,
+        work_goes_to_a_cust_stream_in_order_with_the_callers,
+        a_thread_with_no_context_is_left_with_none,
+        another_context_stays_current_and_keeps_its_own_memory,
+        a_cust_buffer_is_adopted_and_given_back_without_a_copy,
+        empty_buffers_pass_both_ways,
+        an_adopted_buffer_can_grow,
+        what_cannot_be_converted_is_handed_back,
+        cust_copies_through_a_vectors_pointers,
+        raw_vectors_and_cells_pass_through_a_bare_launch,
+        a_bare_launch_counts_its_overflow,
+        raw_rows_pass_through_a_bare_launch,
+        raw_maps_pass_through_a_bare_launch,
+        raw_packed_rows_pass_through_a_bare_launch,
+        a_bare_launch_reads_every_kind_of_container;
+}

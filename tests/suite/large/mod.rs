@@ -1,0 +1,6 @@
+//! Tests that are too big or too slow for compute-sanitizer.
+
+mod beyond_32_bits;
+mod many_blocks;
+mod memory;
+mod soak;

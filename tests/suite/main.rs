@@ -1,0 +1,36 @@
+//! The main test suite, whose bodies each run on every back end that can run them.
+//!
+//! A test's path is `SUBJECT::BACK_END::NAME`, so `::cuda::` selects the GPU's. Those under `large`
+//! and `trap` are too big for compute-sanitizer, or fail a kernel on purpose.
+//!
+//! | Variable | Sets |
+//! |---|---|
+//! | `WARPVEC_SEED` | The one schedule that `seeded` tests run on, in place of the usual few |
+//! | `WARPVEC_CASES` | The number of cases of each property |
+
+mod harness;
+
+mod append;
+mod arena;
+mod atomics;
+mod capacity;
+mod collectives;
+mod devices;
+mod divergence;
+mod elements;
+mod inline_vec;
+mod interop;
+mod large;
+mod map;
+mod maths;
+mod mismatch;
+mod packed;
+mod pipeline;
+mod refused;
+mod retry;
+mod rows;
+mod shapes;
+mod sort;
+mod streams;
+mod trap;
+mod vec;
