@@ -12,6 +12,11 @@ fn dot(a: [f32; 3], b: [f32; 3]) -> f64 {
     a.into_iter().zip(b).map(|(a, b)| f64::from(a) * f64::from(b)).sum()
 }
 
+fn distance(a: [f32; 3], b: [f32; 3]) -> f64 {
+    let difference = [0, 1, 2].map(|k| a[k] - b[k]);
+    dot(difference, difference).sqrt()
+}
+
 /// For caps smaller than a hemisphere.
 fn circles_cross(a: Cap, b: Cap) -> bool {
     let [radius_a, radius_b] = [a, b].map(|cap| f64::from(cap.height).acos());
@@ -35,7 +40,7 @@ pub fn vertices(caps: &[Cap], vertices: &[Vertex]) -> Result<()> {
             (dot(point, point) - 1.0).abs() < TOLERANCE && pair.iter().all(|&cap| is_on(caps[cap]))
         };
         ensure!(
-            matches!(positions[..], [a, b] if dot(a, b) < 1.0 - TOLERANCE)
+            matches!(positions[..], [a, b] if distance(a, b) > TOLERANCE)
                 && positions.iter().all(is_on_both_circles),
             "caps {pair:?} do not cross at {positions:?}"
         );
