@@ -10,7 +10,7 @@ warpvec_gpu::kernel_crate!();
 #[kernel]
 pub fn keep_even(thread: Thread, input: Items<u32>, output: Stage<u32>) {
     for i in thread.grid_stride(input.len()) {
-        if input[i] % 2 == 0 {
+        if input[i].is_multiple_of(2) {
             output.push(input[i]);
         }
     }
