@@ -15,7 +15,8 @@ macro_rules! unrolled {
     };
     (@each $i:ident, $bound:expr, $body:block, $($round:literal)*) => {{
         const { assert!($bound <= $crate::unroll::MAX_UNROLLED) };
-        $(if const { $round < $bound } {
+        $(#[allow(unused_assignments, reason = "the last round may prepare for another")]
+        if const { $round < $bound } {
             let $i: usize = $round;
             $body
         })*
