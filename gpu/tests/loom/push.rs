@@ -36,6 +36,12 @@ fn stage_an_item_and_a_run(at: Position, output: Stage<u32>) {
     output.extend_from_slice(&[item(&at, 1), item(&at, 2)]);
 }
 
+/// The inputs are so large that a thread takes one at a time.
+#[kernel]
+fn keep_firsts(input: Items<[u32; 128]>, output: Tiles<u32>) {
+    output.filter_map(&input, |numbers| Some(numbers[0]));
+}
+
 #[test]
 fn each_push_gets_a_slot_of_its_own_or_is_counted() {
     let orders = outcomes(|| {
@@ -115,4 +121,16 @@ fn a_flush_that_straddles_the_end_keeps_its_runs_whole() {
         vec.stored()
     });
     assert_eq!(stored, [(vec![10, 11, 12, 20], 6), (vec![20, 21, 22, 10], 6)]);
+}
+
+#[test]
+fn tiles_that_race_for_the_last_slot_store_one_item_and_count_both() {
+    let stored = outcomes(|| {
+        let (mut input, mut vec) =
+            (Container::full(&[[10_u32; 128], [20; 128]]), Container::vec(&[7], 2));
+        // SAFETY: vectors of the kernel's items.
+        unsafe { launch(keep_firsts, 2, raw!(input.raw(), vec.raw())) };
+        vec.stored()
+    });
+    assert_eq!(stored, [(vec![7, 10], 3), (vec![7, 20], 3)]);
 }
