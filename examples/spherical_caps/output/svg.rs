@@ -84,8 +84,13 @@ impl Drawing {
     fn exposed_arcs(&self) -> Vec<Vec<Vector<f64>>> {
         let mut arcs = Vec::new();
         for own in 0..self.caps.len() {
-            for_each_exposed_arc(&self.caps, own, |circle, from, to| {
-                arcs.push(trace(circle, from.1.atan2(from.0), to.1.atan2(to.0)));
+            for_each_exposed_arc(&self.caps, own, |arc| {
+                let (from, to) = arc.ends();
+                arcs.push(trace(
+                    &Circle::of(self.caps[own]),
+                    from.1.atan2(from.0),
+                    to.1.atan2(to.0),
+                ));
             });
         }
         arcs

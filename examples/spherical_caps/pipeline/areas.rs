@@ -1,6 +1,8 @@
 //! Measuring the exposed area of each sphere.
 
-use caps_kernels::areas::{cut_caps, drop_nested_caps, store_areas, sum_arcs};
+use caps_kernels::areas::{
+    ExposedArc, cut_caps, drop_nested_caps, find_arcs, find_neighbours, store_areas, sum_arcs,
+};
 use caps_kernels::geometry::Cap;
 use warpvec::{Device, DeviceRows, DeviceVec, Kernels, Result, Shape, over};
 use warpvec_gpu::Compiled;
@@ -8,17 +10,20 @@ use warpvec_gpu::Compiled;
 use super::batches::{Attempt, Room, in_batches, shortfall};
 use super::{Grid, Limits, Precision};
 
-/// A warp for each sphere, whose lanes take its circles. A sphere with very many gets more warps.
+/// A warp for every few spheres, which evens out their work, and whose lanes take their circles. A
+/// sphere with very many gets more warps.
 pub(super) fn over_circles(most_caps: usize, spheres: usize) -> Shape {
-    over(((most_caps / 8).max(32), spheres))
+    over(((most_caps / 8).max(32), spheres.div_ceil(4)))
 }
 
 /// The areas of a fixed number of spheres. Its memory is kept from one `measure` to the next.
 pub struct Areas<R> {
     /// In input order.
     pub areas: DeviceVec<f64>,
+    neighbours: DeviceRows<u32>,
     all_caps: DeviceRows<Cap<R>>,
     outer_caps: DeviceRows<Cap<R>>,
+    arcs: DeviceVec<ExposedArc<R>>,
     /// Zero between batches.
     sums: DeviceVec<i64>,
 }
@@ -27,14 +32,17 @@ impl<R: Precision> Areas<R>
 where
     cut_caps<R>: Compiled,
     drop_nested_caps<R>: Compiled,
+    find_arcs<R>: Compiled,
     sum_arcs<R>: Compiled,
     store_areas<R>: Compiled,
 {
     pub fn for_spheres(count: usize, device: &Device) -> Result<Self> {
         Ok(Self {
             areas: DeviceVec::filled_in(count, 0.0, device)?.named("areas"),
+            neighbours: DeviceRows::with_capacity_in(0, 0, device)?.named("neighbours"),
             all_caps: DeviceRows::with_capacity_in(0, 0, device)?.named("caps"),
             outer_caps: DeviceRows::with_capacity_in(0, 0, device)?.named("outer caps"),
+            arcs: DeviceVec::with_capacity_in(0, device)?.named("arcs"),
             sums: DeviceVec::with_capacity_in(0, device)?,
         })
     }
@@ -47,36 +55,57 @@ where
         limits: Limits,
         mut progress: impl FnMut(usize),
     ) -> Result<()> {
-        let Self { areas, all_caps, outer_caps, sums } = self;
-        let bytes_per_sphere = |room: Room| 2 * room.caps_per_sphere * size_of::<Cap<R>>() + 24;
+        let Self { areas, neighbours, all_caps, outer_caps, arcs, sums } = self;
+        let Grid { levels, buckets, members, .. } = grid;
+        let bytes_per_sphere = |room: Room| {
+            room.caps_per_sphere * (4 + 2 * size_of::<Cap<R>>())
+                + room.arcs_per_sphere * size_of::<ExposedArc<R>>()
+                + 32
+        };
         in_batches(0..grid.spheres(), limits, bytes_per_sphere, |batch, room| {
             let (first, spheres, most_caps) = (batch.start, batch.len(), room.caps_per_sphere);
-            all_caps.reset(spheres, most_caps)?;
+            neighbours.reset(spheres, most_caps)?;
             kernels.launch(
-                cut_caps::<R>(),
+                find_neighbours,
                 over(spheres),
-                (&grid.levels, &grid.buckets, &grid.members, first, &mut *all_caps),
+                (levels, buckets, members, first, &mut *neighbours),
             )?;
-            if let Some(caps_per_sphere) = shortfall(all_caps.check())? {
+            if let Some(caps_per_sphere) = shortfall(neighbours.check())? {
                 return Ok(Attempt::Needs(Room { caps_per_sphere, ..room }));
             }
 
+            all_caps.reset(spheres, most_caps)?;
             outer_caps.reset(spheres, most_caps)?;
-            if sums.capacity() < spheres {
-                *sums = DeviceVec::filled_in(spheres, 0, &kernels.device())?;
-            }
+            arcs.clear()?;
+            arcs.reserve(spheres * room.arcs_per_sphere)?;
             let circles = over_circles(most_caps, spheres);
+            kernels.launch(
+                cut_caps::<R>(),
+                circles,
+                (members, first, &*neighbours, most_caps, &mut *all_caps),
+            )?;
             kernels.launch(
                 drop_nested_caps::<R>(),
                 circles,
                 (&*all_caps, most_caps, &mut *outer_caps),
             )?;
             kernels.sort_rows(R::CAP_ROWS, outer_caps)?;
-            kernels.launch(sum_arcs::<R>(), circles, (&*outer_caps, most_caps, &mut *sums))?;
+            kernels.launch(find_arcs::<R>(), circles, (&*outer_caps, most_caps, &mut *arcs))?;
+            if let Some(needed) = shortfall(arcs.check())? {
+                return Ok(Attempt::Needs(Room {
+                    arcs_per_sphere: needed.div_ceil(spheres),
+                    ..room
+                }));
+            }
+
+            if sums.capacity() < spheres {
+                *sums = DeviceVec::filled_in(spheres, 0, &kernels.device())?;
+            }
+            kernels.launch(sum_arcs::<R>(), over(&*arcs), (&*outer_caps, &*arcs, &mut *sums))?;
             kernels.launch(
                 store_areas::<R>(),
                 over(spheres),
-                (&grid.buckets, &grid.members, first, &*outer_caps, &mut *sums, &mut *areas),
+                (buckets, members, first, &*outer_caps, &mut *sums, &mut *areas),
             )?;
             progress(spheres);
             Ok(Attempt::Done)

@@ -36,7 +36,11 @@ impl Grid {
     pub fn fill(&mut self, kernels: &Kernels, spheres: &DeviceVec<Sphere>) -> Result<()> {
         self.largest_radii.clear()?;
         self.largest_radii.resize(EXPONENTS, 0.0)?;
-        kernels.launch(survey_radii, over(spheres), (spheres, &mut self.largest_radii))?;
+        kernels.launch(
+            survey_radii,
+            over(self.spheres().div_ceil(64)),
+            (spheres, &mut self.largest_radii),
+        )?;
         let radii = self.largest_radii.to_vec()?.into_iter().filter(|&radius| radius > 0.0);
         // The largest first, so that a sphere which is engulfed finds that out early.
         self.levels.clear()?;

@@ -13,7 +13,7 @@ use super::batches::{Attempt, Room, in_batches, shortfall};
 use super::{Grid, Limits};
 
 /// What the device holds for a batch of spheres.
-pub struct Batch<'a, R> {
+pub struct Batch<'a, R: Real> {
     /// Their input positions.
     pub spheres: Range<usize>,
     /// A row for each sphere.

@@ -6,16 +6,39 @@
 use warpvec_gpu::prelude::*;
 
 use crate::geometry::{Cap, Circle, Cover, Direction};
-use crate::vector::Vector;
+use crate::vector::{Vector, multiply_add};
 
 /// The arcs that a thread holds at once. A protein's circles seldom need more, and one that does is
 /// done a part at a time.
 const ARCS_HELD: usize = 8;
 
-/// A measure of angle that rises from -2 to 2 as the angle does from -π to π, and needs no `atan2`.
-#[inline(always)]
-fn turn<R: Real>(Direction(x, y): Direction<R>) -> R {
-    (R::ONE - x / (x.abs() + y.abs())).copysign(y)
+/// An arc, anticlockwise between two *turns*. A turn rises from -2 to 2 as the angle does from -π to
+/// π, and needs no `atan2`.
+#[derive(Clone, Copy, Debug, Plain)]
+#[repr(C)]
+pub struct Arc<R>(R, R);
+
+impl<R: Real> Arc<R> {
+    #[inline(always)]
+    fn between(from: Direction<R>, to: Direction<R>) -> Self {
+        let (from_size, to_size) = (from.0.abs() + from.1.abs(), to.0.abs() + to.1.abs());
+        let inverse = R::ONE / (from_size * to_size);
+        let turn = |Direction(x, y): Direction<R>, scale: R| {
+            multiply_add(-x, scale, R::ONE).max(R::ZERO).copysign(y)
+        };
+        Self(turn(from, inverse * to_size), turn(to, inverse * from_size))
+    }
+
+    #[inline(always)]
+    fn has_length(self) -> bool {
+        self.0 < self.1
+    }
+
+    /// Where it starts and ends.
+    #[inline(always)]
+    pub fn ends(self) -> (Direction<R>, Direction<R>) {
+        (direction(self.0), direction(self.1))
+    }
 }
 
 #[inline(always)]
@@ -24,67 +47,63 @@ fn direction<R: Real>(turn: R) -> Direction<R> {
     Direction(x, (R::ONE - x.abs()).copysign(turn))
 }
 
-/// What no other cap covers of circle `own` between two turns.
+/// Takes what `cover` hides out of `arcs`.
 #[inline(always)]
-fn exposed_within<R: Real>(
-    circle: &Circle<R>,
-    caps: &[Cap<R>],
-    own: usize,
-    window: (R, R),
-    arcs: &mut InlineVec<(R, R), ARCS_HELD>,
-) -> Result<(), Full<(R, R)>> {
-    arcs.clear();
-    arcs.push(window)?;
-    for (k, cap) in caps.iter().enumerate().filter(|&(k, _)| k != own) {
-        match circle.covered_by(cap, k < own) {
-            Cover::Nothing => {}
-            Cover::All => arcs.clear(),
-            Cover::Part { from, to, is_most } => {
-                let (from, to) = (turn(from), turn(to));
-                let wraps = if is_most { to - from < R::ONE } else { from - to > R::ONE };
-                for index in (0..arcs.len()).rev() {
-                    let (start, end) = arcs[index];
-                    let before = (if wraps { start.max(to) } else { start }, end.min(from));
-                    let after = (start.max(to).max(from), if wraps { start } else { end });
-                    match (before.0 < before.1, after.0 < after.1) {
-                        (false, false) => _ = arcs.swap_remove(index),
-                        (false, true) => arcs[index] = after,
-                        (true, false) => arcs[index] = before,
-                        (true, true) => {
-                            arcs[index] = before;
-                            arcs.push(after)?;
-                        }
-                    }
-                }
-            }
+fn remove<R: Real>(
+    arcs: &mut InlineVec<Arc<R>, ARCS_HELD>,
+    cover: Cover<R>,
+) -> Result<(), Full<Arc<R>>> {
+    let Cover::Part { from, to, is_most } = cover else {
+        if matches!(cover, Cover::All) {
+            arcs.clear();
         }
-        if arcs.is_empty() {
-            break;
+        return Ok(());
+    };
+    let Arc(from, to) = Arc::between(from, to);
+    let wraps = if is_most { to - from < R::ONE } else { from - to > R::ONE };
+    // What is left lies in one stretch before `from`, and unless the cover wraps, in one after `to`.
+    let far = R::from_f64(2.0);
+    let stretches = if wraps {
+        [Arc(to, from), Arc(far, far)]
+    } else {
+        [Arc(-far, from), Arc(to.max(from), far)]
+    };
+
+    let (mut kept, mut split) = (0, None);
+    for index in 0..arcs.len() {
+        let Arc(start, end) = arcs[index];
+        let clip = |Arc(low, high): Arc<R>| Arc(start.max(low), end.min(high));
+        let (before, after) = (clip(stretches[0]), clip(stretches[1]));
+        arcs[kept] = if before.has_length() { before } else { after };
+        kept += usize::from(before.has_length() | after.has_length());
+        if before.has_length() & after.has_length() {
+            split = Some(after);
         }
     }
-    Ok(())
+    arcs.truncate(kept);
+    split.map_or(Ok(()), |arc| arcs.push(arc))
 }
 
-/// Calls `visit` with the ends of each arc of circle `own` that no other of `caps` covers. An arc
-/// runs anticlockwise, and does not pass the angle π.
+/// Calls `visit` with each arc of circle `own` that no other of `caps` covers.
 #[inline(always)]
-pub fn for_each_exposed_arc<R: Real>(
-    caps: &[Cap<R>],
-    own: usize,
-    mut visit: impl FnMut(&Circle<R>, Direction<R>, Direction<R>),
-) {
-    let (circle, last) = (Circle::of(caps[own]), R::from_f64(2.0));
-    let (mut start, mut width, mut arcs) = (-last, last + last, InlineVec::new());
-    while start < last {
-        let end = last.min(start + width);
-        if exposed_within(&circle, caps, own, (start, end), &mut arcs).is_err() {
-            width /= last;
-            continue;
+pub fn for_each_exposed_arc<R: Real>(caps: &[Cap<R>], own: usize, mut visit: impl FnMut(Arc<R>)) {
+    let (circle, two) = (Circle::of(caps[own]), R::from_f64(2.0));
+    let (mut start, mut width, mut arcs) = (-two, two + two, InlineVec::new());
+    while start < two {
+        let end = two.min(start + width);
+        arcs.clear();
+        let (mut fits, mut k) = (arcs.push(Arc(start, end)).is_ok(), 0);
+        while k < caps.len() && fits && !arcs.is_empty() {
+            // A cap that is not earlier covers nothing of an identical one, and so of itself.
+            fits = remove(&mut arcs, circle.covered_by(&caps[k], k < own)).is_ok();
+            k += 1;
         }
-        for &(from, to) in &arcs {
-            visit(&circle, direction(from), direction(to));
+        if fits {
+            arcs.iter().for_each(|&arc| visit(arc));
+            (start, width) = (end, width * two);
+        } else {
+            width /= two;
         }
-        (start, width) = (end, width * last);
     }
 }
 
@@ -125,7 +144,7 @@ impl<R: Real> Pole<R> {
 
     /// An arc's term in the area of the unit sphere.
     #[inline(always)]
-    pub fn term(&self, circle: &Circle<R>, from: Direction<R>, to: Direction<R>) -> R {
+    pub fn term(&self, circle: &Circle<R>, arc: Arc<R>) -> R {
         let (opposite, c, s) = (self.point * -R::ONE, circle.cap.height(), circle.radius());
         let (t, p1, p2) =
             (opposite.dot(circle.cap.axis), opposite.dot(circle.e1), opposite.dot(circle.e2));
@@ -136,6 +155,7 @@ impl<R: Real> Pole<R> {
                 .atan2(R::ONE + c * t + (c + t).abs() + s * (p1 * cos + p2 * sin));
             (circle.cap.dip + (R::ONE - side)) * end.1.atan2(end.0) + (side + side) * g
         };
+        let (from, to) = arc.ends();
         primitive(to) - primitive(from)
     }
 }

@@ -8,39 +8,54 @@ use core::ops::ControlFlow;
 
 use warpvec_gpu::prelude::*;
 
-use crate::arcs::{Pole, for_each_exposed_arc};
-use crate::geometry::{Cap, Sphere};
+use crate::arcs::{Arc, Pole, for_each_exposed_arc};
+use crate::geometry::{Cap, Circle, Sphere};
 use crate::grid::{Grid, Level};
 
 /// Areas on the unit sphere are summed in fixed point, where the order of the terms cannot matter.
 const FIXED_ONE: f64 = (1_u64 << 56) as f64;
 
-/// Lists the caps of each member from `first` on.
-#[kernel(instances(<f32>, <f64>))]
-pub fn cut_caps<R: Real>(
+/// Lists the places of the neighbours of each member from `first` on. One that is engulfed has only
+/// the neighbour that engulfs it.
+#[kernel]
+pub fn find_neighbours(
     levels: Items<Level>,
     buckets: Packed<u32>,
     members: Items<Sphere>,
     first: usize,
-    caps: RowsMut<Cap<R>>,
+    neighbours: RowsMut<u32>,
 ) {
     let grid = Grid { levels: &levels, buckets: &buckets, members: &members };
-    for (i, mut caps) in caps {
+    for (i, mut neighbours) in neighbours {
         let sphere = members[first + i];
-        let is_hidden = sphere.radius == 0.0
-            || grid
-                .for_each_neighbour(&sphere, |_, other| {
-                    match sphere.cap_from(other) {
-                        Some(cap) if cap.is_everything() => return ControlFlow::Break(()),
-                        Some(cap) => _ = caps.push(cap),
-                        None => {}
-                    }
-                    ControlFlow::Continue(())
-                })
-                .is_break();
-        if is_hidden {
-            caps.clear();
-            let _ = caps.push(Cap::everything());
+        if sphere.radius > 0.0 {
+            let _ = grid.for_each_neighbour(&sphere, |place, other| {
+                let is_engulfed = sphere.is_engulfed_by(other);
+                if is_engulfed {
+                    neighbours.clear();
+                }
+                let _ = neighbours.push(place as u32);
+                if is_engulfed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+        }
+    }
+}
+
+/// Makes a cap of each neighbour.
+#[kernel(instances(<f32>, <f64>))]
+pub fn cut_caps<R: Real>(
+    thread: Thread,
+    members: Items<Sphere>,
+    first: usize,
+    neighbours: Rows<u32>,
+    most_caps: usize,
+    caps: RowPusher<Cap<R>>,
+) {
+    for (j, i) in thread.grid_stride_2d(most_caps, neighbours.rows()) {
+        if let Some(&place) = neighbours[i].get(j)
+            && let Some(cap) = members[first + i].cap_from(&members[place as usize])
+        {
+            let _ = caps.push(i, cap);
         }
     }
 }
@@ -55,13 +70,23 @@ pub fn drop_nested_caps<R: Real>(
 ) {
     for (j, i) in thread.grid_stride_2d(most_caps, caps.rows()) {
         let caps = &caps[i];
-        if let Some(cap) = caps.get(j)
-            && !caps.iter().any(|other| cap.is_inside(other))
-        {
-            let _ = kept.push(
-                i,
-                caps[..j].iter().find_map(|earlier| cap.snapped_to(earlier)).unwrap_or(*cap),
-            );
+        let Some(&(mut cap)) = caps.get(j) else { continue };
+        // With no early exit, the lanes of a warp stay together and share each load.
+        let (mut is_nested, mut aligned) = (false, 0_u32);
+        for &other in caps {
+            is_nested |= cap.is_inside(&other);
+            aligned += u32::from(cap.is_aligned_with(&other));
+        }
+        if aligned > 1 {
+            // Taking the first in sorted order makes the result independent of the row's.
+            let choices = caps.iter().filter(|other| cap.snapped_to(other).is_some());
+            cap = choices
+                .min_by(|a, b| a.key_cmp(b))
+                .and_then(|first| cap.snapped_to(first))
+                .unwrap_or(cap);
+        }
+        if !is_nested {
+            let _ = kept.push(i, cap);
         }
     }
 }
@@ -75,18 +100,46 @@ warpvec_gpu::row_kernels!(
     pub DoubleCapRows: Cap<f64>
 );
 
-/// Adds the terms of each circle's exposed arcs to its sphere's sum. With the largest caps first,
-/// most circles are wholly covered after a few.
+/// An exposed arc, and where its circle is in the batch's rows.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct ExposedArc<R> {
+    sphere: u32,
+    circle: u32,
+    arc: Arc<R>,
+}
+
+/// Finds each circle's exposed arcs. With the largest caps first, most circles are wholly covered
+/// after a few.
 #[kernel(instances(<f32>, <f64>))]
-pub fn sum_arcs<R: Real>(thread: Thread, caps: Rows<Cap<R>>, most_caps: usize, sums: Atomics<i64>) {
+pub fn find_arcs<R: Real>(
+    thread: Thread,
+    caps: Rows<Cap<R>>,
+    most_caps: usize,
+    arcs: Pusher<ExposedArc<R>>,
+) {
     for (j, i) in thread.grid_stride_2d(most_caps, caps.rows()) {
-        let caps = &caps[i];
-        if j < caps.len() {
-            let pole = Pole::among(caps);
-            for_each_exposed_arc(caps, j, |circle, from, to| {
-                sums[i].fetch_add((pole.term(circle, from, to).to_f64() * FIXED_ONE) as i64);
+        if j < caps[i].len() {
+            for_each_exposed_arc(&caps[i], j, |arc| {
+                let _ = arcs.push(ExposedArc { sphere: i as u32, circle: j as u32, arc });
             });
         }
+    }
+}
+
+/// Adds each arc's term to its sphere's sum. Few circles have an arc, so this is a launch of its own,
+/// in which every lane has work.
+#[kernel(instances(<f32>, <f64>))]
+pub fn sum_arcs<R: Real>(
+    thread: Thread,
+    caps: Rows<Cap<R>>,
+    arcs: Items<ExposedArc<R>>,
+    sums: Atomics<i64>,
+) {
+    for ExposedArc { sphere, circle, arc } in thread.grid_stride(arcs.len()).map(|k| arcs[k]) {
+        let caps = &caps[sphere as usize];
+        let term = Pole::among(caps).term(&Circle::of(caps[circle as usize]), arc);
+        sums[sphere as usize].fetch_add((term.to_f64() * FIXED_ONE) as i64);
     }
 }
 

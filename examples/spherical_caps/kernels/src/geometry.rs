@@ -1,8 +1,9 @@
 //! Spheres, the caps that they cut from each other, and where one cap covers another's circle.
 
+use bytemuck::cast;
 use warpvec_gpu::prelude::*;
 
-use crate::vector::Vector;
+use crate::vector::{Vector, multiply_add};
 
 /// A sphere, whose radius includes the probe. One of radius 0 has no surface and cuts no cap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
@@ -23,15 +24,22 @@ impl Sphere {
         offset.dot(offset) < sum * sum && (excess < 0.0 || offset.dot(offset) > excess * excess)
     }
 
+    /// Whether a sphere that [cuts](Self::is_cut_by) this one covers all of it.
+    #[inline(always)]
+    pub fn is_engulfed_by(&self, other: &Sphere) -> bool {
+        let (offset, excess) = (other.centre - self.centre, other.radius - self.radius);
+        offset.dot(offset) <= excess * excess
+    }
+
     /// What a sphere that [cuts](Self::is_cut_by) this one covers of it, unless that rounds to
     /// nothing.
     #[inline(always)]
     pub fn cap_from<R: Real>(&self, other: &Sphere) -> Option<Cap<R>> {
+        if self.is_engulfed_by(other) {
+            return Some(Cap::new(-1.0, Vector([0.0, 0.0, 1.0])));
+        }
         let offset = other.centre - self.centre;
         let (square, excess) = (offset.dot(offset), other.radius - self.radius);
-        if square <= excess * excess {
-            return Some(Cap::everything());
-        }
         let inverse = 1.0 / square.sqrt();
         let height =
             (square - excess * (other.radius + self.radius)) * inverse / (2.0 * self.radius);
@@ -41,13 +49,31 @@ impl Sphere {
 }
 
 /// The points `u` of the unit sphere with `axis · u > height`. Larger caps sort first.
-#[derive(Clone, Copy, Debug, PartialEq, Plain, SortKey)]
+#[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C, align(16))]
 pub struct Cap<R> {
     /// The height less 1. A small cap's area is in these digits, which the height itself would lose.
     pub dip: R,
     /// A unit vector toward the neighbour.
     pub axis: Vector<R>,
+}
+
+/// By the bits of the numbers, which is several times cheaper than by their values. A dip is
+/// negative, so its bits grow with the cap.
+impl<R: Real> SortKey for Cap<R> {
+    const GREATEST: Self = Self { dip: R::ZERO, axis: Vector([R::ZERO; 3]) };
+
+    #[inline(always)]
+    fn precedes(&self, other: &Self) -> bool {
+        let words = |cap: &Self| {
+            let (dip, [x, y, z]) = (cap.dip, cap.axis.0);
+            match size_of::<R>() {
+                4 => (cast::<_, u64>([x, dip]), cast::<_, u64>([y, z]), 0, 0),
+                _ => (cast::<_, u64>(dip), cast(x), cast::<_, u64>(y), cast::<_, u64>(z)),
+            }
+        };
+        words(other).precedes(&words(self))
+    }
 }
 
 impl<R: Real> Cap<R> {
@@ -61,12 +87,6 @@ impl<R: Real> Cap<R> {
     #[inline(always)]
     pub fn height(&self) -> R {
         self.dip + R::ONE
-    }
-
-    /// The cap of a sphere that is engulfed.
-    #[inline(always)]
-    pub fn everything() -> Self {
-        Self::new(-1.0, Vector([0.0, 0.0, 1.0]))
     }
 
     /// Whether it leaves nothing of the sphere.
@@ -91,11 +111,16 @@ impl<R: Real> Cap<R> {
     pub fn is_inside(&self, other: &Self) -> bool {
         // The cosine of the angle between the axes must exceed that between the two apertures.
         let lead = self.axis.dot(other.axis)
-            - self.height() * other.height()
-            - R::EPSILON * R::from_f64(16.0);
-        (other.height() < self.height())
-            & (lead > R::ZERO)
-            & (lead * lead > self.radius_squared() * other.radius_squared())
+            - multiply_add(self.height(), other.height(), R::EPSILON * R::from_f64(16.0));
+        let is_nested =
+            (lead > R::ZERO) & (lead * lead > self.radius_squared() * other.radius_squared());
+        (other.dip < self.dip) & (is_nested | other.is_everything())
+    }
+
+    /// Whether the axes are near enough to parallel that snapping is worth a look.
+    #[inline(always)]
+    pub fn is_aligned_with(&self, other: &Self) -> bool {
+        self.axis.dot(other.axis).abs() > R::ONE - R::EPSILON * R::from_f64(16.0)
     }
 
     /// The same cap on exactly the axis of `other`, or its opposite, if they differ only by rounding.
@@ -191,10 +216,13 @@ impl<R: Real> Circle<R> {
     pub fn covered_by(&self, other: &Cap<R>, is_earlier: bool) -> Cover<R> {
         let own = &self.cap;
         let sign = R::ONE.copysign(own.axis.dot(other.axis));
-        let (normal, offset) = (other.axis - own.axis * sign, other.height() - own.height() * sign);
+        let less_own = |theirs: R, ours: R| multiply_add(-sign, ours, theirs);
+        let (Vector([x, y, z]), Vector([own_x, own_y, own_z])) = (other.axis, own.axis);
+        let normal = Vector([less_own(x, own_x), less_own(y, own_y), less_own(z, own_z)]);
+        let offset = less_own(other.height(), own.height());
         // The distance of the chord from a circle's centre, and half its length. Both are scaled by
         // the sine of the angle between the axes, which saves dividing by it.
-        let distance = |cap: &Cap<R>| offset - cap.height() * normal.dot(cap.axis);
+        let distance = |cap: &Cap<R>| multiply_add(-cap.height(), normal.dot(cap.axis), offset);
         // Both circles must agree on whether they cross, so both ask the smaller, in the same bits.
         let (own_size, other_size) = (own.height().abs(), other.height().abs());
         let smaller = if other_size > own_size || (other_size == own_size && is_earlier) {

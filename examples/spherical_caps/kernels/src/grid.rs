@@ -13,6 +13,9 @@ use crate::geometry::Sphere;
 /// The binary exponents that a radius can have.
 pub const EXPONENTS: usize = 2048;
 
+/// Cells are numbered while an `f64` can count them. The last in each direction has no far side.
+const LAST_CELL: f64 = (1_u64 << 52) as f64;
+
 #[inline(always)]
 fn exponent(radius: f64) -> usize {
     (radius.to_bits() >> 52) as usize % EXPONENTS
@@ -35,7 +38,16 @@ impl Level {
 
     #[inline(always)]
     fn cell(&self, coordinate: f64) -> i64 {
-        (coordinate * self.cells_per_unit).floor() as i64
+        (coordinate * self.cells_per_unit).floor().clamp(-LAST_CELL, LAST_CELL) as i64
+    }
+
+    /// Whether `coordinate` is in `cell`, in fewer instructions than finding its own.
+    #[inline(always)]
+    fn test_for(&self, cell: i64) -> impl Fn(f64) -> bool {
+        let (cell, scale) = (cell as f64, self.cells_per_unit);
+        let low = if cell > -LAST_CELL { cell } else { f64::NEG_INFINITY };
+        let high = if cell < LAST_CELL { cell } else { f64::INFINITY };
+        move |coordinate| (low..=high).contains(&(coordinate * scale).floor())
     }
 
     #[inline(always)]
@@ -67,10 +79,11 @@ fn level_of<'a>(sphere: &Sphere, levels: &'a [Level]) -> Option<&'a Level> {
 /// Finds the largest radius of each exponent.
 #[kernel]
 pub fn survey_radii(thread: Thread, spheres: Items<Sphere>, largest: Atomics<f64>) {
-    for i in thread.grid_stride(spheres.len()) {
-        let (radius, largest) = (spheres[i].radius, &largest[exponent(spheres[i].radius)]);
-        if radius > largest.load() {
-            largest.fetch_max(radius);
+    let mut known = 0.0;
+    for radius in thread.grid_stride(spheres.len()).map(|i| spheres[i].radius) {
+        // Most radii are of one exponent, and threads would queue for its one address.
+        if radius > known || exponent(radius) != exponent(known) {
+            known = largest[exponent(radius)].fetch_max(radius).max(radius);
         }
     }
 }
@@ -144,11 +157,8 @@ impl Grid<'_> {
             // The margin covers the rounding in `is_cut_by`.
             let reach = (sphere.radius + level.largest_radius) * (1.0 + 8.0 * f64::EPSILON);
             let span = |axis: usize| {
-                let (low, high) = (
-                    level.cell(sphere.centre.0[axis] - reach),
-                    level.cell(sphere.centre.0[axis] + reach),
-                );
-                (low, (high.abs_diff(low) as usize).saturating_add(1))
+                let low = level.cell(sphere.centre.0[axis] - reach);
+                (low, (level.cell(sphere.centre.0[axis] + reach) - low + 1) as usize)
             };
             let ((x, mut width), (y, mut height), (z, mut depth)) = (span(0), span(1), span(2));
             // A sphere that spans more cells than there are buckets goes once through them all.
@@ -156,25 +166,26 @@ impl Grid<'_> {
             if takes_all {
                 (width, height, depth) = (buckets, 1, 1);
             }
-            for (y, z) in
-                (0..depth as i64).flat_map(|dz| (0..height as i64).map(move |dy| (y + dy, z + dz)))
-            {
-                let (mut first, mut left) = (level.bucket([x, y, z], buckets), width);
-                while left > 0 {
-                    let run = left.min(buckets - first);
-                    let places =
-                        self.buckets.range(first).start..self.buckets.range(first + run - 1).end;
-                    for (place, other) in places.clone().zip(&self.members[places]) {
-                        // Other cells share these buckets, and must not give a neighbour twice.
-                        let is_here = || {
-                            (level.cell(other.centre.0[1]), level.cell(other.centre.0[2])) == (y, z)
-                        };
-                        if sphere.is_cut_by(other) && level.holds(other) && (takes_all || is_here())
-                        {
-                            visit(place, other)?;
+            for z in z..z + depth as i64 {
+                for y in y..y + height as i64 {
+                    // Other cells share these buckets, and must not give a neighbour twice.
+                    let (has_y, has_z) = (level.test_for(y), level.test_for(z));
+                    let is_here = |other: &Sphere| {
+                        level.holds(other)
+                            & (takes_all | (has_y(other.centre.0[1]) & has_z(other.centre.0[2])))
+                    };
+                    let (mut first, mut left) = (level.bucket([x, y, z], buckets), width);
+                    while left > 0 {
+                        let run = left.min(buckets - first);
+                        let start = self.buckets.range(first).start;
+                        let members = &self.members[start..self.buckets.range(first + run - 1).end];
+                        for (k, &other) in members.iter().enumerate() {
+                            if sphere.is_cut_by(&other) && is_here(&other) {
+                                visit(start + k, &other)?;
+                            }
                         }
+                        (first, left) = (0, left - run);
                     }
-                    (first, left) = (0, left - run);
                 }
             }
         }

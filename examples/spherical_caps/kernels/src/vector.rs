@@ -4,6 +4,12 @@ use core::ops::{Add, Mul, Sub};
 
 use warpvec_gpu::prelude::*;
 
+/// `a * b + c`. On the GPU that is one instruction; a CPU build would call a function to fuse it.
+#[inline(always)]
+pub fn multiply_add<R: Real>(a: R, b: R, c: R) -> R {
+    if cfg!(target_arch = "nvptx64") { a.mul_add(b, c) } else { a * b + c }
+}
+
 /// Three coordinates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Plain, SortKey)]
 #[repr(C)]
@@ -13,7 +19,7 @@ impl<R: Real> Vector<R> {
     /// The dot product.
     #[inline(always)]
     pub fn dot(self, Self([x, y, z]): Self) -> R {
-        self.0[0] * x + self.0[1] * y + self.0[2] * z
+        multiply_add(self.0[2], z, multiply_add(self.0[1], y, self.0[0] * x))
     }
 
     /// The nearest vector in another precision.

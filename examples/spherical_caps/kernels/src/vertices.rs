@@ -11,7 +11,7 @@ use crate::vector::Vector;
 /// A cap, and the neighbour that cut it. They sort by neighbour.
 #[derive(Clone, Copy, Debug, PartialEq, Plain, SortKey)]
 #[repr(C)]
-pub struct Cut<R> {
+pub struct Cut<R: Real> {
     /// The neighbour's input position.
     pub neighbour: u32,
     /// What it covers.
