@@ -79,6 +79,9 @@ impl Routine for Scan {
             });
             let scan = block.scan(own, THREADS as u32, add);
             if thread < WARP {
+                if thread == 0 {
+                    lookback.publish(tile, scan.total);
+                }
                 let start = lookback.sum_before(Group::warp(), tile, scan.total, || 0);
                 if thread == 0 {
                     before_tile.write(start);

@@ -34,12 +34,32 @@ impl Lookback {
         unsafe { Word::fetch(self.0, Op::Add, 1, Order::Relaxed) }
     }
 
-    /// Publishes this tile's `sum`, and returns `initial()` plus the sums of the earlier tiles, up
-    /// to [`MAX_NEED`]. Only the first tile calls `initial`.
+    #[inline(always)]
+    fn status(self, tile: usize) -> *mut u64 {
+        self.0.wrapping_add(1 + tile)
+    }
+
+    /// Tells later tiles this one's `sum`, which they wait for. Nothing between taking a ticket and
+    /// this may wait for another tile, or each wait would lengthen the next.
     ///
     /// # Safety
     ///
-    /// `warp` is a whole warp of the block that holds the ticket, and the tile has a status.
+    /// One thread of the block that holds the ticket calls it, and the tile has a status.
+    #[inline(always)]
+    pub unsafe fn publish(self, tile: usize, sum: u64) {
+        // The first tile's sum is of no use without the initial value.
+        if tile > 0 {
+            // SAFETY: the caller's.
+            unsafe { Word::store(self.status(tile), OWN | sum, Order::Relaxed) };
+        }
+    }
+
+    /// `initial()` plus the sums of the earlier tiles, up to [`MAX_NEED`]. Only the first tile calls
+    /// `initial`.
+    ///
+    /// # Safety
+    ///
+    /// `warp` is a whole warp, whose first lane has published the tile's `sum`.
     #[inline(always)]
     pub unsafe fn sum_before(
         self,
@@ -48,52 +68,37 @@ impl Lookback {
         sum: u64,
         initial: impl FnOnce() -> u64,
     ) -> u64 {
-        let (lane, lanes) = (arch::lane() as usize, warp.len());
+        let (lane, lanes) = (arch::lane(), warp.len());
         let add = |a: u64, b: u64| (a + b).min(MAX_NEED);
-        // SAFETY: this tile has a status, and so has each before it. Lane 0 and lane `lanes - 1`
-        // are in the warp.
+        // SAFETY: this tile has a status, and so has each before it. The last lane is in the warp.
         unsafe {
-            let status = |tile: usize| self.0.add(1 + tile);
-            let mut before = 0;
-            if tile == 0 {
-                before = warp.once(initial).min(MAX_NEED);
-            } else {
-                if lane == 0 {
-                    Word::store(status(tile), OWN | sum, Order::Relaxed);
-                }
-                // Each round looks at `DEPTH` tiles for each lane, going back from `end`.
-                let mut end = tile;
-                loop {
-                    let mut seen = [INCLUSIVE; DEPTH];
-                    unrolled!(k < DEPTH => {
-                        if let Some(earlier) = end.checked_sub(lane * DEPTH + k + 1) {
-                            seen[k] = Word::load(status(earlier), Order::Relaxed);
-                        }
-                    });
-                    let (mut own, mut is_inclusive, mut is_pending) = (0, false, false);
-                    unrolled!(k < DEPTH => {
-                        if !is_inclusive {
-                            own += seen[k] & (OWN - 1);
-                            is_pending |= seen[k] == 0;
-                            is_inclusive = seen[k] & INCLUSIVE != 0;
-                        }
-                    });
-                    let inclusive = warp.ballot(is_inclusive);
-                    let matters = lane as u32 <= inclusive.trailing_zeros();
-                    if warp.any(matters && is_pending) {
-                        arch::spin();
-                        continue;
+            let mut own = if tile == 0 && lane == 0 { initial().min(MAX_NEED) } else { 0 };
+            // Going back from `end`, each round looks at `DEPTH` tiles for each lane.
+            let mut end = tile;
+            while end > 0 {
+                let mut seen = [INCLUSIVE; DEPTH];
+                unrolled!(k < DEPTH => {
+                    if let Some(earlier) = end.checked_sub((k as u32 * lanes + lane + 1) as usize) {
+                        seen[k] = Word::load(self.status(earlier), Order::Relaxed);
                     }
-                    let own = if matters { own.min(MAX_NEED) } else { 0 };
-                    before = add(before, warp.shuffle(warp.scan(own, lanes, add), lanes - 1));
-                    if inclusive != 0 {
-                        break;
+                });
+                let mut is_pending = false;
+                unrolled!(k < DEPTH => {
+                    let inclusive = warp.ballot(seen[k] & INCLUSIVE != 0);
+                    let matters = lane <= inclusive.trailing_zeros();
+                    is_pending |= warp.any(matters && seen[k] == 0);
+                    if !is_pending && end > 0 {
+                        own = add(own, if matters { seen[k] & (OWN - 1) } else { 0 });
+                        end = if inclusive != 0 { 0 } else { end - lanes as usize };
                     }
-                    end -= lanes as usize * DEPTH;
+                });
+                if is_pending && end > 0 {
+                    arch::spin();
                 }
             }
+            let before = warp.shuffle(warp.scan(own, lanes, add), lanes - 1);
             if lane == 0 {
-                Word::store(status(tile), INCLUSIVE | add(before, sum), Order::Relaxed);
+                Word::store(self.status(tile), INCLUSIVE | add(before, sum), Order::Relaxed);
             }
             before
         }

@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 
 use super::claim::{Rounds, fill_run, run_len};
 use crate::Plain;
-use crate::arch;
+use crate::arch::{self, Shared};
 use crate::scope::{Group, Strip};
 use crate::storage::RawStorage;
 use crate::unroll::{items_within, unrolled};
@@ -43,6 +43,22 @@ pub(super) struct Kept<T, const K: usize> {
 }
 
 impl<T: Plain, const K: usize> Kept<T, K> {
+    /// Stores the warp's items from `slots` on, in the order of their inputs. Needs room for them.
+    #[inline(always)]
+    pub unsafe fn pack(self, warp: Group, slots: Shared) {
+        let (below, mut len) = (arch::lanes_below(), 0);
+        unrolled!(k < K => {
+            let is_kept = self.kept >> k & 1 != 0;
+            let lanes = warp.ballot(is_kept);
+            if is_kept {
+                let slot = slots.offset((len + (lanes & below).count_ones()) * size_of::<T>() as u32);
+                // SAFETY: the slot is this lane's alone, and a kept item is initialised.
+                unsafe { slot.write(self.items[k].assume_init()) };
+            }
+            len += lanes.count_ones();
+        });
+    }
+
     /// The items stay in the registers that they were loaded to.
     #[inline(always)]
     pub fn among(strip: Strip<T, K>, keep: &mut impl FnMut(&T) -> bool) -> Self {

@@ -86,12 +86,7 @@ macro_rules! tiles {
             #[inline(always)]
             pub fn filter(self, input: &[T], mut keep: impl FnMut(&T) -> bool) {
                 with_constant!(K = filter_width::<T, T>(), in [1, 2, 4, 8, 16, 32] => {
-                    if $ordered && self.tiling.can_pipeline::<T, K>() {
-                        let select = |item| keep(&item).then_some(item);
-                        // SAFETY: as in `append`.
-                        return unsafe { self.tiling.select_in_order::<T, T, K>(input, select) };
-                    }
-                    self.append(input, #[inline(always)] |strip| Kept::<T, K>::among(strip, &mut keep))
+                    self.select(input, #[inline(always)] |strip| Kept::<T, K>::among(strip, &mut keep))
                 })
             }
 
@@ -99,11 +94,7 @@ macro_rules! tiles {
             #[inline(always)]
             pub fn filter_map<I: Plain>(self, input: &[I], mut select: impl FnMut(I) -> Option<T>) {
                 with_constant!(K = filter_width::<I, T>(), in [1, 2, 4, 8, 16, 32] => {
-                    if $ordered && self.tiling.can_pipeline::<T, K>() {
-                        // SAFETY: as in `append`.
-                        return unsafe { self.tiling.select_in_order::<I, T, K>(input, select) };
-                    }
-                    self.append(input, #[inline(always)] |strip| Kept::<T, K>::new(strip, &mut select))
+                    self.select(input, #[inline(always)] |strip| Kept::<T, K>::new(strip, &mut select))
                 })
             }
 
@@ -122,6 +113,15 @@ macro_rules! tiles {
                 with_constant!(K = expand_width::<I, R::IntoIter>(), in [1, 2, 4, 8] => {
                     self.append(input, #[inline(always)] |strip| Runs::<_, K>::new(strip, &mut expand))
                 })
+            }
+
+            #[inline(always)]
+            fn select<I: Plain, const K: usize>(self, input: &[I], kept: impl FnMut(Strip<I, K>) -> Kept<T, K>) {
+                if $ordered && self.tiling.can_pipeline::<T, K>() {
+                    // SAFETY: as in `append`.
+                    return unsafe { self.tiling.select_in_order(input, kept) };
+                }
+                self.append(input, kept);
             }
 
             #[inline(always)]

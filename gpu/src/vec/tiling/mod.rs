@@ -145,13 +145,10 @@ impl Tiling {
             let inclusive = warp.scan(own, warps, |a, b| a + b);
             let sum = warp.shuffle(inclusive, warps - 1);
             let start = if ORDERED {
-                let initial = || Word::load(vec.need(), Order::Relaxed);
-                let start = self.lookback().sum_before(warp, tile, sum, initial);
-                if lane == 0 && tile == tiles - 1 {
-                    // The first tile read the old need before it published what this is made of.
-                    Word::fetch(vec.need(), Op::Max, (start + sum).min(MAX_NEED), Order::Relaxed);
+                if lane == 0 {
+                    self.lookback().publish(tile, sum);
                 }
-                start
+                self.start_in_order(warp, tile, tiles, sum)
             } else if sum > 0 {
                 claim(vec, warp, sum) as u64
             } else {
@@ -160,6 +157,22 @@ impl Tiling {
             if lane < warps {
                 self.word(STARTS + lane).write(start + inclusive - own);
             }
+        }
+    }
+
+    /// The first slot of a tile. Needs the warp whose first lane has published the tile's `sum`.
+    #[inline(always)]
+    unsafe fn start_in_order(&self, warp: Group, tile: usize, tiles: usize, sum: u64) -> u64 {
+        let need = self.raw.storage.need();
+        // SAFETY: the caller's, and the header is live.
+        unsafe {
+            let start =
+                self.lookback().sum_before(warp, tile, sum, || Word::load(need, Order::Relaxed));
+            if arch::lane() == 0 && tile == tiles - 1 {
+                // The first tile read the old need before it published what this is made of.
+                Word::fetch(need, Op::Max, (start + sum).min(MAX_NEED), Order::Relaxed);
+            }
+            start
         }
     }
 

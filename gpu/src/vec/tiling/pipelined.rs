@@ -1,19 +1,30 @@
-//! An ordered filter that looks back for one tile while the next is loading.
+//! An ordered filter that looks back for one tile only after it has loaded the next.
 //!
-//! Each warp packs its outputs into shared memory, which frees its registers for the next tile's
-//! loads before the block knows where those outputs go.
+//! By then the tiles before have published their sums, so the look-back has nothing to wait for.
+//! Meanwhile the tile's outputs lie packed in shared memory, each warp's by themselves.
 
 use super::{STARTS, SUMS, TICKET, Tiling};
 use crate::Plain;
 use crate::arch::{self, Shared, WARP};
 use crate::scope::{Group, Strip};
 use crate::unroll::unrolled;
+use crate::vec::batch::{Batch, Kept};
 
 /// Unlike that of any batch.
 const KIND: u64 = 127;
 
 /// The items that a lane copies out at once.
 const COPY_WIDTH: usize = 4;
+
+/// A tile whose outputs are in shared memory.
+#[derive(Clone, Copy)]
+struct Packed {
+    tile: usize,
+    /// The outputs of the block, of the warps before this one, and of this one.
+    sum: u32,
+    before: u32,
+    len: u32,
+}
 
 impl Tiling {
     /// Whether the stage has room for `K` outputs from each thread. The CPU's fast schedule has no
@@ -25,7 +36,7 @@ impl Tiling {
             && !arch::deals_stretches()
     }
 
-    /// Appends what `select` makes of `input`, in order.
+    /// Appends what `select` keeps of each strip of `input`, in order.
     ///
     /// # Safety
     ///
@@ -34,14 +45,14 @@ impl Tiling {
     pub(in crate::vec) unsafe fn select_in_order<I: Plain, T: Plain, const K: usize>(
         &self,
         input: &[I],
-        mut select: impl FnMut(I) -> Option<T>,
+        mut select: impl FnMut(Strip<I, K>) -> Kept<T, K>,
     ) {
         let tile_len = arch::block_threads() as usize * K;
         let tiles = input.len().div_ceil(tile_len);
 
         // SAFETY: the launch fails unless all threads have the same tiles and width. Barriers
         // separate the block's writes to shared memory from its reads, and the warp's sync does so
-        // for its own slots. `place` gives each warp as many slots as it has outputs.
+        // for its own slots. The look-back gives each warp as many slots as it has outputs.
         arch::fail_on_unwind(
             #[inline(always)]
             || unsafe {
@@ -52,48 +63,58 @@ impl Tiling {
                 arch::barrier(self.barrier);
                 self.check_call(call);
 
-                // The tile whose outputs are in shared memory, and how many of them are this warp's.
-                let (mut packed_tile, mut packed) = (None, 0);
+                let mut packed: Option<Packed> = None;
                 loop {
                     let (warp, thread, lane) =
                         (Group::warp(), arch::thread_in_block(), arch::lane());
                     let (own_warp, tile) = (thread / WARP, self.word(TICKET).read::<usize>());
                     let first = (own_warp * WARP) as usize * K;
-                    let strip = Strip::<I, K>::load(
+                    let kept = select(Strip::load(
                         input,
                         tile * tile_len + first + lane as usize,
                         warp.len() as usize,
-                    );
-                    if own_warp == 0
-                        && let Some(packed_tile) = packed_tile
-                    {
-                        self.place::<true>(warp, packed_tile, tiles);
+                    ));
+                    let len = warp.prefix_sum(kept.len()).1 as u32;
+                    if lane == 0 {
+                        self.word(SUMS + own_warp).write(len);
                     }
                     arch::barrier(self.barrier);
 
-                    let next = if thread == 0 { self.lookback().take_ticket() } else { 0 };
+                    let mut new = Packed { tile, sum: 0, before: 0, len };
+                    for other in 0..arch::block_warps() {
+                        let len = self.word(SUMS + other).read::<u32>();
+                        new.sum += len;
+                        new.before += if other < own_warp { len } else { 0 };
+                    }
+                    if thread == 0 && tile < tiles {
+                        self.lookback().publish(tile, new.sum.into());
+                    }
+                    if own_warp == 0
+                        && let Some(old) = packed
+                    {
+                        let start = self.start_in_order(warp, old.tile, tiles, old.sum.into());
+                        if lane == 0 {
+                            self.word(STARTS).write(start);
+                        }
+                    }
+                    arch::barrier(self.barrier);
+
+                    let next =
+                        if thread == 0 && tile < tiles { self.lookback().take_ticket() } else { 0 };
                     let slots = self.stage.0.offset((first * size_of::<T>()) as u32);
-                    if packed > 0 {
-                        self.copy_out::<T>(slots, packed, self.word(STARTS + own_warp).read());
+                    if let Some(old) = packed {
+                        self.copy_out::<T>(
+                            slots,
+                            old.len,
+                            self.word(STARTS).read::<usize>() + old.before as usize,
+                        );
                     }
                     if tile >= tiles {
                         break;
                     }
                     warp.sync();
-
-                    let below = arch::lanes_below();
-                    (packed_tile, packed) = (Some(tile), 0);
-                    unrolled!(k < K => {
-                        let item = strip.get(k).and_then(&mut select);
-                        let lanes = warp.ballot(item.is_some());
-                        if let Some(item) = item {
-                            slots.offset((packed + (lanes & below).count_ones()) * size_of::<T>() as u32).write(item);
-                        }
-                        packed += lanes.count_ones();
-                    });
-                    if lane == 0 {
-                        self.word(SUMS + own_warp).write(u64::from(packed));
-                    }
+                    kept.pack(warp, slots);
+                    packed = Some(new);
                     if thread == 0 {
                         self.word(TICKET).write(next);
                     }
