@@ -17,7 +17,8 @@ macro_rules! unrolled {
         const { assert!($bound <= $crate::unroll::MAX_UNROLLED) };
         $(#[allow(unused_assignments, reason = "the last round may prepare for another")]
         if const { $round < $bound } {
-            let $i: usize = $round;
+            // The rounds past the bound are dead, but would still be linted for their indices.
+            let $i: usize = core::convert::identity($round);
             $body
         })*
     }};
