@@ -14,6 +14,7 @@ tests! {
     [cpu seeded cuda]:
         every_shape_of_block_gives_the_same_items,
         lengths_around_each_tile_size_give_the_same_items,
+        a_filter_keeps_any_share_of_scattered_or_clustered_items,
         runs_longer_than_a_stage_stay_together,
         many_pushes_by_one_thread_flush_a_stage_again_and_again,
         appends_go_after_the_items_that_are_there,
@@ -58,6 +59,22 @@ fn lengths_around_each_tile_size_give_the_same_items(on: &On) -> Result {
             for way in [Way::Stage, Way::Tiles, Way::Ordered, Way::TileRuns, Way::OrderedRuns] {
                 assert_appends(on, way, over(inputs), inputs, Fan::exactly(1))?;
             }
+        }
+    }
+    Ok(())
+}
+
+fn a_filter_keeps_any_share_of_scattered_or_clustered_items(on: &On) -> Result {
+    let scattered = Vec::from_iter((0..on.sized(5000, 40_000)).map(|i| scramble(i) % 100));
+    // In order, most tiles keep all of their items or none.
+    for items in [sorted(scattered.clone()), scattered] {
+        let input = on.vec(&items)?;
+        for limit in [0, 1, 50, 100] {
+            let expected = Vec::from_iter(items.iter().copied().filter(|&item| item < limit));
+            let (mut tiled, mut ordered) = (on.room(expected.len())?, on.room(expected.len())?);
+            on.launch(keep_below, over(&input), (&input, limit, &mut tiled, &mut ordered))?;
+            assert_same(&ordered.to_vec()?, &expected, limit);
+            assert_same(&sorted(tiled.to_vec()?), &sorted(expected), limit);
         }
     }
     Ok(())

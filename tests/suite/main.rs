@@ -1,7 +1,8 @@
 //! The main test suite, whose bodies each run on every back end that can run them.
 //!
 //! A test's path is `SUBJECT::BACK_END::NAME`, so `::cuda::` selects the GPU's. Those under `large`
-//! and `trap` are too big for compute-sanitizer, or fail a kernel on purpose.
+//! and `trap` are too big for compute-sanitizer, or fail a kernel on purpose, and those under
+//! `refused` make the driver return an error.
 //!
 //! | Variable | Sets |
 //! |---|---|

@@ -64,6 +64,12 @@ pub fn ordered_first(input: Items<u32>, fan: Fan, output: OrderedTiles<u32>) {
 }
 
 #[kernel]
+pub fn keep_below(input: Items<u32>, limit: u32, tiled: Tiles<u32>, ordered: OrderedTiles<u32>) {
+    tiled.filter(&input, |&item| item < limit);
+    ordered.filter(&input, |&item| item < limit);
+}
+
+#[kernel]
 pub fn push_runs(thread: Thread, input: Items<u32>, fan: Fan, output: Pusher<u32>) {
     for i in thread.grid_stride(input.len()) {
         let len = fan.outputs(input[i]).len();

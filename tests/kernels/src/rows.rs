@@ -16,7 +16,7 @@ pub fn push_pairs<T: Plain>(thread: Thread, pairs: Items<(u32, T)>, rows: RowPus
     }
 }
 
-/// The instances go by atomic minimum, by exchange of 4 and of 8 bytes, and under a lock.
+/// Items of 4 and of 8 bytes go in without a lock, and `Padded` under one.
 #[kernel(instances(<u32>, <f32>, <(f32, u32)>, <Padded>))]
 pub fn insert_pairs<T: SortKey>(thread: Thread, pairs: Items<(u32, T)>, rows: SortedRows<T>) {
     for i in thread.grid_stride(pairs.len()) {

@@ -75,7 +75,8 @@ pub struct Test {
     pub body: fn(&On) -> Result,
 }
 
-/// An odd seed runs blocks backwards, and an even one starts part way through them.
+/// An odd seed runs blocks backwards, and an even one starts part way through them. One that
+/// is 1 modulo 3 has stages as large as a GPU's, and any other has small ones.
 const SEEDS: [u64; 5] = [1, 2, 7, 12, 40];
 
 /// Compiling the PTX takes longer than any test, so a process does it once.
