@@ -10,10 +10,10 @@ use warpvec_gpu::Compiled;
 use super::batches::{Attempt, Room, in_batches, shortfall};
 use super::{Grid, Limits, Precision};
 
-/// A warp for every few spheres, which evens out their work, and whose lanes take their circles. A
-/// sphere with very many gets more warps.
-pub(super) fn over_circles(most_caps: usize, spheres: usize) -> Shape {
-    over(((most_caps / 8).max(32), spheres.div_ceil(4)))
+/// Warps that share the spheres, and whose lanes share a sphere's circles. If there are very many of
+/// those, each warp has others beside it.
+pub(super) fn over_circles(most_caps: usize, warps: usize) -> Shape {
+    over(((most_caps / 8).max(32), warps))
 }
 
 /// The areas of a fixed number of spheres. Its memory is kept from one `measure` to the next.
@@ -70,15 +70,14 @@ where
                 over(spheres),
                 (levels, buckets, members, first, &mut *neighbours),
             )?;
-            if let Some(caps_per_sphere) = shortfall(neighbours.check())? {
-                return Ok(Attempt::Needs(Room { caps_per_sphere, ..room }));
-            }
-
             all_caps.reset(spheres, most_caps)?;
             outer_caps.reset(spheres, most_caps)?;
             arcs.clear()?;
             arcs.reserve(spheres * room.arcs_per_sphere)?;
-            let circles = over_circles(most_caps, spheres);
+            // Four spheres to a warp spread its start-up. The search for arcs takes one, because lanes
+            // with nothing to do on it would run ahead to the next, and no longer end together.
+            let (circles, circles_of_one) =
+                (over_circles(most_caps, spheres.div_ceil(4)), over_circles(most_caps, spheres));
             kernels.launch(
                 cut_caps::<R>(),
                 circles,
@@ -90,7 +89,16 @@ where
                 (&*all_caps, most_caps, &mut *outer_caps),
             )?;
             kernels.sort_rows(R::CAP_ROWS, outer_caps)?;
-            kernels.launch(find_arcs::<R>(), circles, (&*outer_caps, most_caps, &mut *arcs))?;
+            kernels.launch(
+                find_arcs::<R>(),
+                circles_of_one,
+                (&*outer_caps, most_caps, &mut *arcs),
+            )?;
+
+            // The one wait of a batch. Until here, an overflow has only marked what came after it.
+            if let Some(caps_per_sphere) = shortfall(neighbours.check())? {
+                return Ok(Attempt::Needs(Room { caps_per_sphere, ..room }));
+            }
             if let Some(needed) = shortfall(arcs.check())? {
                 return Ok(Attempt::Needs(Room {
                     arcs_per_sphere: needed.div_ceil(spheres),

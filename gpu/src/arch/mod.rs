@@ -3,7 +3,8 @@
 //! Each target provides the same names:
 //!
 //! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`;
-//! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
+//! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`,
+//!   `WHOLE_WARPS`, `whole_warp_mask`;
 //! - waiting and failing: `barrier`, `spin`, `fail_on_unwind`;
 //! - memory: `read`, `write`, `load_two`, `fence`, [`Word`] for `u32` and `u64`, and `Shared`;
 //! - maths: `sqrt_f32`, `sqrt_f64`, `fma_f32`, `fma_f64`, rounding, and `opaque`.

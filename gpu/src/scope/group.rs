@@ -32,6 +32,16 @@ impl Group {
         Self { mask: arch::warp_mask() }
     }
 
+    /// The whole warp, at less cost.
+    ///
+    /// # Safety
+    ///
+    /// As for [`warp`](Self::warp), in a block whose size is a multiple of `arch::WHOLE_WARPS`.
+    #[inline(always)]
+    pub unsafe fn whole_warp() -> Self {
+        Self { mask: arch::whole_warp_mask() }
+    }
+
     /// This lane by itself.
     #[inline(always)]
     pub fn alone() -> Self {

@@ -140,4 +140,10 @@ tiles!(
     false,
     Needs { items_per_thread: filter_width::<T, T>() as u32, ..Needs::NONE }
 );
-tiles!(OrderedTiles, WithScratch, true, Needs { stages: 1, resident: true, ..Needs::NONE });
+// While one block looks back the others must keep memory busy, so they are small and many.
+tiles!(
+    OrderedTiles,
+    WithScratch,
+    true,
+    Needs { stages: 1, block_threads: 128, resident: true, ..Needs::NONE }
+);

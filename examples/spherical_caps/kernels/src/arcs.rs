@@ -20,9 +20,9 @@ pub struct Arc<R>(R, R);
 
 impl<R: Real> Arc<R> {
     #[inline(always)]
-    fn between(from: Direction<R>, to: Direction<R>) -> Self {
+    fn covered(Cover { crosses, from, to, .. }: Cover<R>) -> Self {
         let (from_size, to_size) = (from.0.abs() + from.1.abs(), to.0.abs() + to.1.abs());
-        let inverse = R::ONE / (from_size * to_size);
+        let inverse = R::ONE / if crosses { from_size * to_size } else { R::ONE };
         let turn = |Direction(x, y): Direction<R>, scale: R| {
             multiply_add(-x, scale, R::ONE).max(R::ZERO).copysign(y)
         };
@@ -53,34 +53,29 @@ fn remove<R: Real>(
     arcs: &mut InlineVec<Arc<R>, ARCS_HELD>,
     cover: Cover<R>,
 ) -> Result<(), Full<Arc<R>>> {
-    let Cover::Part { from, to, is_most } = cover else {
-        if matches!(cover, Cover::All) {
-            arcs.clear();
-        }
-        return Ok(());
-    };
-    let Arc(from, to) = Arc::between(from, to);
-    let wraps = if is_most { to - from < R::ONE } else { from - to > R::ONE };
-    // What is left lies in one stretch before `from`, and unless the cover wraps, in one after `to`.
-    let far = R::from_f64(2.0);
-    let stretches = if wraps {
-        [Arc(to, from), Arc(far, far)]
-    } else {
-        [Arc(-far, from), Arc(to.max(from), far)]
-    };
+    let (Arc(from, to), far) = (Arc::covered(cover), R::from_f64(2.0));
+    // Rounding can swap ends that are close, but a cover that truly passes π has them far apart.
+    let wraps = from - to > if cover.is_most { -R::ONE } else { R::ONE };
+    let (from, to) = if cover.crosses { (from, to) } else { (far, far) };
+    let wraps = if cover.crosses { wraps } else { cover.is_most };
+    // What is left lies in one stretch up to `from`, and unless the cover wraps, in one from `to` on.
+    let stretches = [
+        Arc(if wraps { to } else { -far }, from),
+        Arc(if wraps { far } else { to.max(from) }, far),
+    ];
 
-    let (mut kept, mut split) = (0, None);
-    for index in 0..arcs.len() {
-        let Arc(start, end) = arcs[index];
+    let (mut kept, mut split) = (0_u32, None);
+    for index in 0..arcs.len().min(ARCS_HELD) as u32 {
+        let Arc(start, end) = arcs[index as usize];
         let clip = |Arc(low, high): Arc<R>| Arc(start.max(low), end.min(high));
         let (before, after) = (clip(stretches[0]), clip(stretches[1]));
-        arcs[kept] = if before.has_length() { before } else { after };
-        kept += usize::from(before.has_length() | after.has_length());
+        arcs[kept.min(index) as usize] = if before.has_length() { before } else { after };
+        kept += u32::from(before.has_length() | after.has_length());
         if before.has_length() & after.has_length() {
             split = Some(after);
         }
     }
-    arcs.truncate(kept);
+    arcs.truncate(kept as usize);
     split.map_or(Ok(()), |arc| arcs.push(arc))
 }
 

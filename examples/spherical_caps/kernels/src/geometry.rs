@@ -43,7 +43,8 @@ impl Sphere {
         let inverse = 1.0 / square.sqrt();
         let height =
             (square - excess * (other.radius + self.radius)) * inverse / (2.0 * self.radius);
-        let cap = Cap::new(height.max(-1.0), offset * inverse);
+        // One that is not engulfed keeps a circle, so that it is like any other cap.
+        let cap = Cap::new(height.max(R::EPSILON.to_f64() - 1.0), offset * inverse);
         (cap.height() < R::ONE).then_some(cap)
     }
 }
@@ -89,12 +90,6 @@ impl<R: Real> Cap<R> {
         self.dip + R::ONE
     }
 
-    /// Whether it leaves nothing of the sphere.
-    #[inline(always)]
-    pub fn is_everything(&self) -> bool {
-        self.height() == -R::ONE
-    }
-
     /// Whether it covers a point of the unit sphere.
     #[inline(always)]
     pub fn covers(&self, point: Vector<R>) -> bool {
@@ -112,9 +107,8 @@ impl<R: Real> Cap<R> {
         // The cosine of the angle between the axes must exceed that between the two apertures.
         let lead = self.axis.dot(other.axis)
             - multiply_add(self.height(), other.height(), R::EPSILON * R::from_f64(16.0));
-        let is_nested =
-            (lead > R::ZERO) & (lead * lead > self.radius_squared() * other.radius_squared());
-        (other.dip < self.dip) & (is_nested | other.is_everything())
+        let other_squared = multiply_add(-other.height(), other.height(), R::ONE);
+        (other.dip < self.dip) & (lead * lead.abs() > self.radius_squared() * other_squared)
     }
 
     /// Whether the axes are near enough to parallel that snapping is worth a look.
@@ -155,21 +149,18 @@ impl<R: Real> Direction<R> {
 }
 
 /// How much of a circle a cap covers.
+///
+/// It is not an enum, so that lanes with different verdicts need not part.
 #[derive(Clone, Copy, Debug)]
-pub enum Cover<R> {
-    /// None of it.
-    Nothing,
-    /// All of it.
-    All,
-    /// What lies anticlockwise between two vertices.
-    Part {
-        /// Where the circle enters the cap.
-        from: Direction<R>,
-        /// Where it leaves.
-        to: Direction<R>,
-        /// Whether that is more than half, which rounding can hide when the two are close.
-        is_most: bool,
-    },
+pub struct Cover<R> {
+    /// Whether the two circles cross. If not, `from` and `to` mean nothing.
+    pub crosses: bool,
+    /// Where the circle, going anticlockwise, enters the cap.
+    pub from: Direction<R>,
+    /// Where it leaves.
+    pub to: Direction<R>,
+    /// Whether the cap covers more than half of the circle, and so all of it if they do not cross.
+    pub is_most: bool,
 }
 
 /// The rim of a cap, with the frame in which its angles are measured: `e1 × e2 = axis`.
@@ -222,28 +213,28 @@ impl<R: Real> Circle<R> {
         let offset = less_own(other.height(), own.height());
         // The distance of the chord from a circle's centre, and half its length. Both are scaled by
         // the sine of the angle between the axes, which saves dividing by it.
-        let distance = |cap: &Cap<R>| multiply_add(-cap.height(), normal.dot(cap.axis), offset);
+        let distance = |height: R, along: R| multiply_add(-height, along, offset);
         // Both circles must agree on whether they cross, so both ask the smaller, in the same bits.
         let (own_size, other_size) = (own.height().abs(), other.height().abs());
-        let smaller = if other_size > own_size || (other_size == own_size && is_earlier) {
-            *other
-        } else {
-            *own
-        };
-        let (along, to_chord) = (normal.dot(smaller.axis), distance(&smaller));
+        let asks_other = (other_size > own_size) | ((other_size == own_size) & is_earlier);
+        let (own_along, other_along) = (normal.dot(own.axis), normal.dot(other.axis));
+        let (height, along) =
+            if asks_other { (other.height(), other_along) } else { (own.height(), own_along) };
+        let (to_chord, sine_squared) =
+            (distance(height, along), multiply_add(-along, along, normal.dot(normal)));
         let half_squared =
-            smaller.radius_squared() * (normal.dot(normal) - along * along) - to_chord * to_chord;
+            multiply_add(-to_chord, to_chord, (R::ONE - height) * (R::ONE + height) * sine_squared);
 
-        let w = distance(own);
-        if half_squared <= R::ZERO {
-            let is_covered = w < R::ZERO || (w == R::ZERO && (is_earlier || sign < R::ZERO));
-            return if is_covered { Cover::All } else { Cover::Nothing };
-        }
-        let (h, a, b) = (half_squared.sqrt(), normal.dot(self.e1), normal.dot(self.e2));
-        Cover::Part {
-            from: Direction(a * w + b * h, b * w - a * h),
-            to: Direction(a * w - b * h, b * w + a * h),
-            is_most: w < R::ZERO,
+        let crosses = half_squared > R::ZERO;
+        // Numbers that mean nothing are kept ordinary, since the GPU takes longer over zeros.
+        let h = if crosses { half_squared } else { R::ONE }.sqrt();
+        let (w, a, b) =
+            (distance(own.height(), own_along), normal.dot(self.e1), normal.dot(self.e2));
+        Cover {
+            crosses,
+            from: Direction(multiply_add(a, w, b * h), multiply_add(b, w, -(a * h))),
+            to: Direction(multiply_add(a, w, -(b * h)), multiply_add(b, w, a * h)),
+            is_most: (w < R::ZERO) | ((w == R::ZERO) & (is_earlier | (sign < R::ZERO))),
         }
     }
 }

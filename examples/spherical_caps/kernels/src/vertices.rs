@@ -4,7 +4,7 @@ use core::ops::ControlFlow;
 
 use warpvec_gpu::prelude::*;
 
-use crate::geometry::{Cap, Circle, Cover, Sphere};
+use crate::geometry::{Cap, Circle, Sphere};
 use crate::grid::{Grid, Level};
 use crate::vector::Vector;
 
@@ -53,20 +53,19 @@ pub fn list_cuts<R: Real>(
     let grid = Grid { levels: &levels, buckets: &buckets, members: &members };
     for (i, mut cuts) in cuts {
         let sphere = members[places[first + i] as usize];
-        let is_hidden = sphere.radius == 0.0
-            || grid
-                .for_each_neighbour(&sphere, |place, other| {
-                    match sphere.cap_from(other) {
-                        Some(cap) if cap.is_everything() => return ControlFlow::Break(()),
-                        Some(cap) => {
-                            _ = cuts.insert_sorted(Cut { neighbour: buckets.items()[place], cap })
-                        }
-                        None => {}
-                    }
-                    ControlFlow::Continue(())
-                })
-                .is_break();
-        if is_hidden {
+        if sphere.radius == 0.0 {
+            continue;
+        }
+        let search = grid.for_each_neighbour(&sphere, |place, other| {
+            if sphere.is_engulfed_by(other) {
+                return ControlFlow::Break(());
+            }
+            if let Some(cap) = sphere.cap_from(other) {
+                let _ = cuts.insert_sorted(Cut { neighbour: buckets.items()[place], cap });
+            }
+            ControlFlow::Continue(())
+        });
+        if search.is_break() {
             cuts.clear();
         }
         for j in 1..cuts.len() {
@@ -91,13 +90,13 @@ pub fn cross_circles<R: Real>(
         let (first_list, cuts) = (cuts.range(sphere).start, &cuts[sphere]);
         for k in j + 1..cuts.len() {
             let (circle, other) = (Circle::of(cuts[j].cap), Circle::of(cuts[k].cap));
-            let (Cover::Part { from, to, .. }, Cover::Part { from: other_from, to: other_to, .. }) =
-                (circle.covered_by(&other.cap, false), other.covered_by(&circle.cap, true))
-            else {
+            let (own, theirs) =
+                (circle.covered_by(&other.cap, false), other.covered_by(&circle.cap, true));
+            if !own.crosses {
                 continue;
-            };
+            }
             // Where one circle enters the other's cap, the other leaves this one's.
-            for (here, there) in [(from, other_to), (to, other_from)] {
+            for (here, there) in [(own.from, theirs.to), (own.to, theirs.from)] {
                 let point = circle.point(here);
                 let is_exposed = (0..cuts.len())
                     .all(|third| third == j || third == k || !cuts[third].cap.covers(point));

@@ -109,3 +109,11 @@ pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {
     // SAFETY: the caller's.
     unsafe { [Word::load(at, Order::Relaxed), Word::load(at.add(1), Order::Relaxed)] }
 }
+
+/// The CPU gains nothing from a constant mask, so blocks of any size take the paths that use one.
+pub(crate) const WHOLE_WARPS: u32 = 1;
+
+#[inline(always)]
+pub(crate) fn whole_warp_mask() -> u32 {
+    crate::arch::warp_mask()
+}

@@ -27,12 +27,13 @@ struct Packed {
 }
 
 impl Tiling {
-    /// Whether the stage has room for `K` outputs from each thread. The CPU's fast schedule has no
+    /// Whether the stage has room for `K` outputs from each thread, and warps are whole. The CPU's fast schedule has no
     /// latency to hide, and pays for each vote.
     #[inline(always)]
     pub(in crate::vec) fn can_pipeline<T, const K: usize>(&self) -> bool {
         align_of::<T>() <= 16
             && K * size_of::<T>() <= self.stage.1 as usize
+            && arch::block_threads().is_multiple_of(arch::WHOLE_WARPS)
             && !arch::deals_stretches()
     }
 
@@ -66,7 +67,7 @@ impl Tiling {
                 let mut packed: Option<Packed> = None;
                 loop {
                     let (warp, thread, lane) =
-                        (Group::warp(), arch::thread_in_block(), arch::lane());
+                        (Group::whole_warp(), arch::thread_in_block(), arch::lane());
                     let (own_warp, tile) = (thread / WARP, self.word(TICKET).read::<usize>());
                     let first = (own_warp * WARP) as usize * K;
                     let kept = select(Strip::load(
@@ -104,6 +105,7 @@ impl Tiling {
                     let slots = self.stage.0.offset((first * size_of::<T>()) as u32);
                     if let Some(old) = packed {
                         self.copy_out::<T>(
+                            warp,
                             slots,
                             old.len,
                             self.word(STARTS).read::<usize>() + old.before as usize,
@@ -127,10 +129,10 @@ impl Tiling {
 
     /// Has the warp copy `len` items from `slots` to the vector, where it has claimed from `start`.
     #[inline(always)]
-    unsafe fn copy_out<T: Plain>(&self, slots: Shared, len: u32, start: usize) {
+    unsafe fn copy_out<T: Plain>(&self, warp: Group, slots: Shared, len: u32, start: usize) {
         let vec = &self.raw.storage;
         let len = vec.capacity.saturating_sub(start).min(len as usize) as u32;
-        let (to, lanes, mut index) = (vec.slot::<T>(start), arch::warp_lanes(), arch::lane());
+        let (to, lanes, mut index) = (vec.slot::<T>(start), warp.len(), arch::lane());
         while index < len {
             unrolled!(k < COPY_WIDTH => {
                 let index = index + k as u32 * lanes;
