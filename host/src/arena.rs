@@ -36,13 +36,13 @@ use crate::{Device, DeviceVec, Error, Result};
 /// assert_eq!(arena.read(handles.to_vec()?[3])?, [1, 2, 3]);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-pub struct DeviceArena<T> {
+pub struct DeviceArena<T: Plain> {
     storage: Storage,
     items: PhantomData<T>,
 }
 
-container_methods!(DeviceArena<T>);
-raw_methods!(DeviceArena<T> => RawArena);
+container_methods!(DeviceArena<T: Plain>);
+raw_methods!(DeviceArena<T: Plain> => RawArena);
 
 /// Odd, and so never the default handle's zero. A tag comes round again after 2^31 others; a stale
 /// handle could then read the wrong items, but never outside the arena.

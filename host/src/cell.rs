@@ -22,13 +22,13 @@ use crate::{Arg, Device, DeviceVec, Result};
 /// assert_eq!(total.get()?, 2.5);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-pub struct DeviceCell<T> {
+pub struct DeviceCell<T: Plain> {
     storage: Storage,
     value: PhantomData<T>,
 }
 
-container_methods!(DeviceCell<T>);
-raw_methods!(DeviceCell<T> => RawVec);
+container_methods!(DeviceCell<T: Plain>);
+raw_methods!(DeviceCell<T: Plain> => RawVec);
 
 impl<T: Plain> DeviceCell<T> {
     /// A cell that holds `value`, on the default device.

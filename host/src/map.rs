@@ -39,13 +39,13 @@ use crate::{Device, Error, Kernels, Result, over};
 /// assert_eq!(counts.to_vec()?, [(0, Sum(1)), (7, Sum(2))]);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-pub struct DeviceMap<K, V> {
+pub struct DeviceMap<K: Number, V: Plain> {
     storage: Storage,
     entries: PhantomData<(K, V)>,
 }
 
-container_methods!(DeviceMap<K, V>);
-raw_methods!(DeviceMap<K, V> => RawMap);
+container_methods!(DeviceMap<K: Number, V: Plain>);
+raw_methods!(DeviceMap<K: Number, V: Plain> => RawMap);
 
 struct Hashed<K, V>(PhantomData<fn() -> (K, V)>);
 

@@ -27,13 +27,13 @@ use crate::{Device, DeviceRows, DeviceVec, Kernels, Result, Shape, Work, over};
 /// assert_eq!(packed.read_row(2)?, [3]);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-pub struct DevicePacked<T> {
+pub struct DevicePacked<T: Plain> {
     pub(crate) storage: Storage,
     items: PhantomData<T>,
 }
 
-container_methods!(DevicePacked<T>);
-raw_methods!(DevicePacked<T> => RawPacked);
+container_methods!(DevicePacked<T: Plain>);
+raw_methods!(DevicePacked<T: Plain> => RawPacked);
 
 struct Jagged;
 

@@ -35,13 +35,13 @@ use crate::{Device, Error, Kernels, Result, Work, over};
 /// assert_eq!(rows.to_vecs()?, [vec![0, 2, 4], vec![1, 3]]);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-pub struct DeviceRows<T> {
+pub struct DeviceRows<T: Plain> {
     pub(crate) storage: Storage,
     items: PhantomData<T>,
 }
 
-container_methods!(DeviceRows<T>);
-raw_methods!(DeviceRows<T> => RawRows);
+container_methods!(DeviceRows<T: Plain>);
+raw_methods!(DeviceRows<T: Plain> => RawRows);
 
 struct Strided;
 

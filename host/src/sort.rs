@@ -41,7 +41,7 @@ mod sealed {
 
 impl<T: Plain> RowsOf<T> for DeviceRows<T> {}
 
-impl<T> sealed::Rows for DeviceRows<T> {
+impl<T: Plain> sealed::Rows for DeviceRows<T> {
     const IS_PACKED: bool = false;
 
     fn storage(&mut self, _: sealed::Key) -> &mut Storage {
@@ -51,7 +51,7 @@ impl<T> sealed::Rows for DeviceRows<T> {
 
 impl<T: Plain> RowsOf<T> for DevicePacked<T> {}
 
-impl<T> sealed::Rows for DevicePacked<T> {
+impl<T: Plain> sealed::Rows for DevicePacked<T> {
     const IS_PACKED: bool = true;
 
     fn storage(&mut self, _: sealed::Key) -> &mut Storage {

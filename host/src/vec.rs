@@ -31,13 +31,13 @@ use crate::{Arg, Device, Result, Stream, Work};
 /// assert_eq!(numbers.read(2..)?, [3, 4]);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-pub struct DeviceVec<T> {
+pub struct DeviceVec<T: Plain> {
     pub(crate) storage: Storage,
     items: PhantomData<T>,
 }
 
-container_methods!(DeviceVec<T>);
-raw_methods!(DeviceVec<T> => RawVec);
+container_methods!(DeviceVec<T: Plain>);
+raw_methods!(DeviceVec<T: Plain> => RawVec);
 
 /// Storage whose header counts one array of items, under the name of the type that wraps it.
 pub(crate) struct Linear(pub &'static str);

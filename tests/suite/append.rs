@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use test_kernels::append::*;
-use warpvec::{Error, Shape, over};
+use warpvec::{Shape, over};
 
 use crate::harness::geometry::{AWKWARD, any_shape};
 use crate::harness::guarded::with_guards;
@@ -36,18 +36,7 @@ fn every_shape_of_block_gives_the_same_items(on: &On) -> Result {
         for launch in AWKWARD {
             // Enough that each thread has more than one strip of a tile.
             let (inputs, fan) = (most_inputs.min(launch.threads() * 40), Fan::up_to(2));
-            let mut result = assert_appends(on, way, launch.shape(), inputs, fan);
-            // A tile can fill more registers than a GPU has for each of 1,000 threads, and the
-            // block is then refused. Any kernel has room for 250.
-            if on.is_gpu()
-                && way.is_tiled()
-                && launch.block_threads() == 1000
-                && let Err(error) = &result
-                && let Some(Error::InvalidShape { .. }) = error.downcast_ref()
-            {
-                result = assert_appends(on, way, launch.shape().with_block(250), inputs, fan);
-            }
-            result?;
+            assert_appends(on, way, launch.shape(), inputs, fan)?;
         }
     }
     Ok(())

@@ -119,6 +119,8 @@ pub(crate) struct Entry {
     pub symbol: &'static str,
     pub layout: u64,
     pub cooperative: bool,
+    /// Whether it must be able to run in the largest blocks, even if that takes spilling registers.
+    pub is_lean: bool,
     /// Runs one thread on the CPU, given the kernel's `Arguments`.
     pub run: unsafe fn(*const ()),
 }

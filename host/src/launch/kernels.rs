@@ -40,9 +40,12 @@ pub struct Kernels {
     stream: Stream,
 }
 
+/// A kernel, and whether it is compiled for the largest blocks.
+type Variant = (TypeId, bool);
+
 struct Loaded {
     /// The kernels that have been found, and their layouts checked.
-    functions: Mutex<HashMap<TypeId, Arc<dyn Function>>>,
+    functions: Mutex<HashMap<Variant, Arc<dyn Function>>>,
     program: Box<dyn Program>,
 }
 
@@ -187,22 +190,29 @@ impl Kernels {
         }
     }
 
-    fn fit<K: Kernel + Compiled>(&self, shape: Shape) -> Result<Fitted> {
-        let needs = const { needs_of::<K>() };
-        let function = match lock(&self.loaded.functions).entry(TypeId::of::<K>()) {
+    fn function<K: Kernel + Compiled>(&self, is_lean: bool) -> Result<Arc<dyn Function>> {
+        Ok(match lock(&self.loaded.functions).entry((TypeId::of::<K>(), is_lean)) {
             hash_map::Entry::Occupied(known) => Arc::clone(known.get()),
             hash_map::Entry::Vacant(place) => {
                 let entry = Entry {
                     name: K::NAME,
                     symbol: K::SYMBOL,
                     layout: const { layout_of::<K>() },
-                    cooperative: needs.cooperative,
+                    cooperative: const { needs_of::<K>().cooperative },
+                    is_lean,
                     // SAFETY: `Function::launch` passes this kernel's arguments, under `run`'s contract.
                     run: |arguments| unsafe { run::<K>(&*arguments.cast()) },
                 };
                 Arc::clone(place.insert(self.loaded.program.function(&entry)?))
             }
-        };
+        })
+    }
+
+    fn fit<K: Kernel + Compiled>(&self, shape: Shape) -> Result<Fitted> {
+        let (needs, mut function) = (const { needs_of::<K>() }, self.function::<K>(false)?);
+        if shape.needs_fewer_registers(function.most_block_threads()) {
+            function = self.function::<K>(true)?;
+        }
         let (geometry, plan) =
             shape.fit(K::NAME, &needs, self.stream.backend().traits(), &*function)?;
         Ok(Fitted { function, geometry, plan })

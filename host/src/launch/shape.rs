@@ -80,7 +80,10 @@ pub fn over(work: impl Work) -> Shape {
 }
 
 impl Shape {
-    /// Exactly `grid` blocks of `block` threads.
+    /// Exactly `grid` blocks of `block` threads, which may be up to 1,024.
+    ///
+    /// If the kernel uses too many registers for such a block, the first launch has the driver compile
+    /// the code again with fewer. That takes a moment, and the result may be slower.
     pub fn new(grid: impl Dimensions, block: impl Dimensions) -> Self {
         Self { grid: Grid::Blocks(grid.xyz()), block: Some(block.xyz()) }
     }
@@ -89,6 +92,13 @@ impl Shape {
     #[must_use]
     pub fn with_block(self, block: impl Dimensions) -> Self {
         Self { block: Some(block.xyz()), ..self }
+    }
+
+    /// Whether the block is one that a device can run, but not with more than `most_threads`' share
+    /// of registers for each thread.
+    pub(super) fn needs_fewer_registers(&self, most_threads: u32) -> bool {
+        let threads = self.block.map(|block| block.into_iter().fold(1, u32::saturating_mul));
+        threads.is_some_and(|threads| (most_threads + 1..=MOST_THREADS[0]).contains(&threads))
     }
 
     pub(super) fn fit(

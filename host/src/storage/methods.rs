@@ -2,8 +2,8 @@
 
 /// For a container with a field `storage`.
 macro_rules! container_methods {
-    ($container:ident<$($type:ident),*>) => {
-        impl<$($type),*> $container<$($type),*> {
+    ($container:ident<$($type:ident: $bound:ident),*>) => {
+        impl<$($type: $bound),*> $container<$($type),*> {
             /// Gives the container a name for errors to call it by. Without one they give the line
             /// that made it.
             #[must_use]
@@ -37,7 +37,7 @@ macro_rules! container_methods {
             }
         }
 
-        impl<$($type),*> std::fmt::Debug for $container<$($type),*> {
+        impl<$($type: $bound),*> std::fmt::Debug for $container<$($type),*> {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 write!(formatter, "{} on {}", self.storage.describe(), self.device())
             }
@@ -47,8 +47,8 @@ macro_rules! container_methods {
 
 /// For a container that has a raw twin.
 macro_rules! raw_methods {
-    ($container:ident<$($type:ident),*> => $raw:ident) => {
-        impl<$($type),*> $container<$($type),*> {
+    ($container:ident<$($type:ident: $bound:ident),*> => $raw:ident) => {
+        impl<$($type: $bound),*> $container<$($type),*> {
             /// The raw twin, for a kernel that only reads it and that the caller launches on
             /// `stream`. That stream is put after the work that writes the container.
             ///

@@ -51,10 +51,6 @@ impl Way {
         Self::OrderedRuns,
     ];
 
-    pub fn is_tiled(self) -> bool {
-        matches!(self, Self::Tiles | Self::Ordered | Self::TileRuns | Self::OrderedRuns)
-    }
-
     pub fn keeps_runs(self) -> bool {
         !matches!(self, Self::Push | Self::Stage | Self::Tiles | Self::Ordered)
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cust::sys::{
     CUfunction, CUfunction_attribute as Attribute, CUjit_option as JitOption, CUmodule,
@@ -12,11 +12,14 @@ use super::driver::{NOT_FOUND, driver};
 use super::queue::CudaStream;
 use super::{Cuda, discovery, suspects};
 use crate::backend::{Entry, Function, Geometry, Program, Queue};
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
 const NO_BINARY_FOR_GPU: u32 = 209;
 const INVALID_PTX: u32 = 218;
 const UNSUPPORTED_PTX_VERSION: u32 = 222;
+
+/// The registers that each of 1,024 threads can have, on every supported card.
+const LEAN_REGISTERS: usize = 64;
 
 struct Loaded {
     cuda: Arc<Cuda>,
@@ -39,6 +42,8 @@ impl Drop for Loaded {
 
 pub(super) struct Module {
     loaded: Arc<Loaded>,
+    /// Compiled again for the largest blocks, if a launch has needed that.
+    lean: Mutex<Option<Arc<Loaded>>>,
     ptx: &'static str,
 }
 
@@ -59,32 +64,53 @@ fn recorded_layout(ptx: &str, symbol: &str) -> Option<u64> {
 
 impl Module {
     pub fn load(cuda: Arc<Cuda>, ptx: Option<&'static str>) -> Result<Self> {
-        let rejected = |reason| Error::CodeRejected { device: cuda.traits.name.clone(), reason };
-        let ptx = ptx.ok_or_else(|| {
-            rejected("`Code::CPU_ONLY` has no PTX; use `include_kernels!`".to_owned())
+        let ptx = ptx.ok_or_else(|| Error::CodeRejected {
+            device: cuda.traits.name.clone(),
+            reason: "`Code::CPU_ONLY` has no PTX; use `include_kernels!`".to_owned(),
         })?;
+        Ok(Self { loaded: Loaded::compile(cuda, ptx, false)?, lean: Mutex::default(), ptx })
+    }
+
+    fn lean(&self) -> Result<Arc<Loaded>> {
+        let mut lean = lock(&self.lean);
+        if let Some(lean) = &*lean {
+            return Ok(Arc::clone(lean));
+        }
+        Ok(Arc::clone(lean.insert(Loaded::compile(Arc::clone(&self.loaded.cuda), self.ptx, true)?)))
+    }
+}
+
+impl Loaded {
+    fn compile(cuda: Arc<Cuda>, ptx: &str, is_lean: bool) -> Result<Arc<Self>> {
+        let rejected = |reason| Error::CodeRejected { device: cuda.traits.name.clone(), reason };
         let text =
             CString::new(ptx).map_err(|_| rejected("the PTX holds a zero byte".to_owned()))?;
 
         let (mut raw, mut log) = (ptr::null_mut(), [0_u8; 4096]);
-        let mut options =
-            [JitOption::CU_JIT_ERROR_LOG_BUFFER, JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-        let mut values =
-            [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1)];
+        let mut options = [
+            JitOption::CU_JIT_ERROR_LOG_BUFFER,
+            JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            JitOption::CU_JIT_MAX_REGISTERS,
+        ];
+        let mut values = [
+            log.as_mut_ptr().cast::<c_void>(),
+            ptr::without_provenance_mut(log.len() - 1),
+            ptr::without_provenance_mut(LEAN_REGISTERS),
+        ];
         // SAFETY: the text ends in a zero, there is a value for each option, and the log is as long
         // as its option says.
         let loaded = cuda.with(|| unsafe {
             driver!(cuModuleLoadDataEx(
                 &raw mut raw,
                 text.as_ptr().cast(),
-                2,
+                if is_lean { 3 } else { 2 },
                 options.as_mut_ptr(),
                 values.as_mut_ptr()
             ))
         });
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
         match loaded {
-            Ok(()) => Ok(Self { loaded: Arc::new(Loaded { cuda, raw }), ptx }),
+            Ok(()) => Ok(Arc::new(Self { cuda, raw })),
             Err(Error::Driver { code: UNSUPPORTED_PTX_VERSION, .. }) => Err(rejected(format!(
                 "their PTX version, {}, is newer than the driver knows; update the NVIDIA driver",
                 directive(ptx, ".version"),
@@ -109,7 +135,8 @@ impl Module {
 
 impl Program for Module {
     fn function(&self, entry: &Entry) -> Result<Arc<dyn Function>> {
-        let Loaded { cuda, raw: module } = &*self.loaded;
+        let loaded = if entry.is_lean { self.lean()? } else { Arc::clone(&self.loaded) };
+        let Loaded { cuda, raw: module } = &*loaded;
         let symbol = CString::new(entry.symbol).expect("a symbol is an identifier");
         let (mut raw, mut most_threads) = (ptr::null_mut(), 0);
         // SAFETY: the module is live, and the pointers are to locals.
@@ -142,7 +169,7 @@ impl Program for Module {
                 Err(Error::LayoutMismatch { kernel })
             }
             Ok(()) => Ok(Arc::new(CudaFunction {
-                module: Arc::clone(&self.loaded),
+                module: Arc::clone(&loaded),
                 raw,
                 name: entry.name,
                 most_threads: most_threads as u32,
