@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use caps_kernels::areas::{cut_caps, drop_nested_caps, find_arcs, store_areas, sum_arcs};
+use caps_kernels::areas::{cut_caps, drop_nested_caps, screen_circles, store_areas, sum_arcs};
 use caps_kernels::geometry::{Cap, Sphere};
 use caps_kernels::vertices::{count_exposed, cross_circles, list_cuts};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -65,7 +65,7 @@ pub fn run<R: Precision>(
 where
     cut_caps<R>: Compiled,
     drop_nested_caps<R>: Compiled,
-    find_arcs<R>: Compiled,
+    screen_circles<R>: Compiled,
     sum_arcs<R>: Compiled,
     store_areas<R>: Compiled,
     list_cuts<R>: Compiled,

@@ -1,7 +1,7 @@
 //! Measuring the exposed area of each sphere.
 
 use caps_kernels::areas::{
-    ExposedArc, cut_caps, drop_nested_caps, find_arcs, find_neighbours, store_areas, sum_arcs,
+    cut_caps, drop_nested_caps, find_neighbours, screen_circles, store_areas, sum_arcs,
 };
 use caps_kernels::geometry::Cap;
 use warpvec::{Device, DeviceRows, DeviceVec, Kernels, Result, Shape, over};
@@ -17,13 +17,13 @@ pub(super) fn over_circles(most_caps: usize, warps: usize) -> Shape {
 }
 
 /// The areas of a fixed number of spheres. Its memory is kept from one `measure` to the next.
-pub struct Areas<R> {
+pub struct Areas<R: Precision> {
     /// In input order.
     pub areas: DeviceVec<f64>,
     neighbours: DeviceRows<u32>,
     all_caps: DeviceRows<Cap<R>>,
     outer_caps: DeviceRows<Cap<R>>,
-    arcs: DeviceVec<ExposedArc<R>>,
+    open_circles: DeviceVec<(u32, u32)>,
     /// Zero between batches.
     sums: DeviceVec<i64>,
 }
@@ -32,7 +32,7 @@ impl<R: Precision> Areas<R>
 where
     cut_caps<R>: Compiled,
     drop_nested_caps<R>: Compiled,
-    find_arcs<R>: Compiled,
+    screen_circles<R>: Compiled,
     sum_arcs<R>: Compiled,
     store_areas<R>: Compiled,
 {
@@ -42,7 +42,7 @@ where
             neighbours: DeviceRows::with_capacity_in(0, 0, device)?.named("neighbours"),
             all_caps: DeviceRows::with_capacity_in(0, 0, device)?.named("caps"),
             outer_caps: DeviceRows::with_capacity_in(0, 0, device)?.named("outer caps"),
-            arcs: DeviceVec::with_capacity_in(0, device)?.named("arcs"),
+            open_circles: DeviceVec::with_capacity_in(0, device)?.named("open circles"),
             sums: DeviceVec::with_capacity_in(0, device)?,
         })
     }
@@ -55,13 +55,10 @@ where
         limits: Limits,
         mut progress: impl FnMut(usize),
     ) -> Result<()> {
-        let Self { areas, neighbours, all_caps, outer_caps, arcs, sums } = self;
+        let Self { areas, neighbours, all_caps, outer_caps, open_circles, sums } = self;
         let Grid { levels, buckets, members, .. } = grid;
-        let bytes_per_sphere = |room: Room| {
-            room.caps_per_sphere * (4 + 2 * size_of::<Cap<R>>())
-                + room.arcs_per_sphere * size_of::<ExposedArc<R>>()
-                + 32
-        };
+        let bytes_per_sphere =
+            |room: Room| room.caps_per_sphere * (12 + 2 * size_of::<Cap<R>>()) + 32;
         in_batches(0..grid.spheres(), limits, bytes_per_sphere, |batch, room| {
             let (first, spheres, most_caps) = (batch.start, batch.len(), room.caps_per_sphere);
             neighbours.reset(spheres, most_caps)?;
@@ -72,9 +69,9 @@ where
             )?;
             all_caps.reset(spheres, most_caps)?;
             outer_caps.reset(spheres, most_caps)?;
-            arcs.clear()?;
-            arcs.reserve(spheres * room.arcs_per_sphere)?;
-            // Four spheres to a warp spread its start-up. The search for arcs takes one, because lanes
+            open_circles.clear()?;
+            open_circles.reserve(spheres * most_caps)?;
+            // Four spheres to a warp spread its start-up. The screening takes one, because lanes
             // with nothing to do on it would run ahead to the next, and no longer end together.
             let (circles, circles_of_one) =
                 (over_circles(most_caps, spheres.div_ceil(4)), over_circles(most_caps, spheres));
@@ -90,26 +87,24 @@ where
             )?;
             kernels.sort_rows(R::CAP_ROWS, outer_caps)?;
             kernels.launch(
-                find_arcs::<R>(),
+                screen_circles::<R>(),
                 circles_of_one,
-                (&*outer_caps, most_caps, &mut *arcs),
+                (&*outer_caps, most_caps, &mut *open_circles),
             )?;
 
             // The one wait of a batch. Until here, an overflow has only marked what came after it.
             if let Some(caps_per_sphere) = shortfall(neighbours.check())? {
                 return Ok(Attempt::Needs(Room { caps_per_sphere, ..room }));
             }
-            if let Some(needed) = shortfall(arcs.check())? {
-                return Ok(Attempt::Needs(Room {
-                    arcs_per_sphere: needed.div_ceil(spheres),
-                    ..room
-                }));
-            }
 
             if sums.capacity() < spheres {
                 *sums = DeviceVec::filled_in(spheres, 0, &kernels.device())?;
             }
-            kernels.launch(sum_arcs::<R>(), over(&*arcs), (&*outer_caps, &*arcs, &mut *sums))?;
+            kernels.launch(
+                sum_arcs::<R>(),
+                over(8 * spheres),
+                (&*outer_caps, &*open_circles, &mut *sums),
+            )?;
             kernels.launch(
                 store_areas::<R>(),
                 over(spheres),

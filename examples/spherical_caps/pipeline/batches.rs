@@ -18,7 +18,7 @@ pub struct Limits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Room {
     pub caps_per_sphere: usize,
-    pub arcs_per_sphere: usize,
+
     pub vertices_per_sphere: usize,
     pub vertices_per_circle: usize,
 }
@@ -26,12 +26,8 @@ pub struct Room {
 impl Default for Limits {
     /// Enough for a protein with the probe of water.
     fn default() -> Self {
-        let room = Room {
-            caps_per_sphere: 96,
-            arcs_per_sphere: 16,
-            vertices_per_sphere: 1100,
-            vertices_per_circle: 112,
-        };
+        let room =
+            Room { caps_per_sphere: 96, vertices_per_sphere: 1100, vertices_per_circle: 112 };
         Self { batch_bytes: 1 << 30, room }
     }
 }

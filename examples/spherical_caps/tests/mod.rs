@@ -42,12 +42,7 @@ fn load(device: Device) -> Kernels {
 /// Every capacity too small, and a budget of a few spheres.
 const CRAMPED: Limits = Limits {
     batch_bytes: 4 << 20,
-    room: Room {
-        caps_per_sphere: 1,
-        arcs_per_sphere: 0,
-        vertices_per_sphere: 0,
-        vertices_per_circle: 1,
-    },
+    room: Room { caps_per_sphere: 1, vertices_per_sphere: 0, vertices_per_circle: 1 },
 };
 
 fn data(name: &str) -> PathBuf {

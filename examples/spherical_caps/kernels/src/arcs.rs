@@ -14,8 +14,7 @@ const ARCS_HELD: usize = 8;
 
 /// An arc, anticlockwise between two *turns*. A turn rises from -2 to 2 as the angle does from -π to
 /// π, and needs no `atan2`.
-#[derive(Clone, Copy, Debug, Plain)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug)]
 pub struct Arc<R>(R, R);
 
 impl<R: Real> Arc<R> {

@@ -8,9 +8,10 @@ use core::ops::ControlFlow;
 
 use warpvec_gpu::prelude::*;
 
-use crate::arcs::{Arc, Pole, for_each_exposed_arc};
+use crate::arcs::{Pole, for_each_exposed_arc};
 use crate::geometry::{Cap, Circle, Sphere};
 use crate::grid::{Grid, Level};
+use crate::screen::is_surely_covered;
 
 /// Areas on the unit sphere are summed in fixed point, where the order of the terms cannot matter.
 const FIXED_ONE: f64 = (1_u64 << 56) as f64;
@@ -100,46 +101,36 @@ warpvec_gpu::row_kernels!(
     pub DoubleCapRows: Cap<f64>
 );
 
-/// An exposed arc, and where its circle is in the batch's rows.
-#[derive(Clone, Copy, Plain)]
-#[repr(C)]
-pub struct ExposedArc<R> {
-    sphere: u32,
-    circle: u32,
-    arc: Arc<R>,
-}
-
-/// Finds each circle's exposed arcs. With the largest caps first, most circles are wholly covered
-/// after a few.
+/// Lists the sphere and the place in its row of each circle that may have an exposed arc. With the
+/// largest caps first, most are found to be covered after a few.
 #[kernel(instances(<f32>, <f64>))]
-pub fn find_arcs<R: Real>(
+pub fn screen_circles<R: Real>(
     thread: Thread,
     caps: Rows<Cap<R>>,
     most_caps: usize,
-    arcs: Pusher<ExposedArc<R>>,
+    open: Pusher<(u32, u32)>,
 ) {
     for (j, i) in thread.grid_stride_2d(most_caps, caps.rows()) {
-        if j < caps[i].len() {
-            for_each_exposed_arc(&caps[i], j, |arc| {
-                let _ = arcs.push(ExposedArc { sphere: i as u32, circle: j as u32, arc });
-            });
+        if caps[i].get(j).is_some_and(|&cap| !is_surely_covered(cap, &caps[i])) {
+            let _ = open.push((i as u32, j as u32));
         }
     }
 }
 
-/// Adds each arc's term to its sphere's sum. Few circles have an arc, so this is a launch of its own,
-/// in which every lane has work.
+/// Adds the terms of those circles' exposed arcs to their spheres' sums.
 #[kernel(instances(<f32>, <f64>))]
 pub fn sum_arcs<R: Real>(
     thread: Thread,
     caps: Rows<Cap<R>>,
-    arcs: Items<ExposedArc<R>>,
+    open: Items<(u32, u32)>,
     sums: Atomics<i64>,
 ) {
-    for ExposedArc { sphere, circle, arc } in thread.grid_stride(arcs.len()).map(|k| arcs[k]) {
-        let caps = &caps[sphere as usize];
-        let term = Pole::among(caps).term(&Circle::of(caps[circle as usize]), arc);
-        sums[sphere as usize].fetch_add((term.to_f64() * FIXED_ONE) as i64);
+    for k in thread.grid_stride(open.len()) {
+        let (i, j) = (open[k].0 as usize, open[k].1 as usize);
+        for_each_exposed_arc(&caps[i], j, |arc| {
+            let term = Pole::among(&caps[i]).term(&Circle::of(caps[i][j]), arc);
+            sums[i].fetch_add((term.to_f64() * FIXED_ONE) as i64);
+        });
     }
 }
 

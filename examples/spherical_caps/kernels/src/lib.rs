@@ -6,6 +6,7 @@ pub mod arcs;
 pub mod areas;
 pub mod geometry;
 pub mod grid;
+mod screen;
 pub mod vector;
 pub mod vertices;
 
