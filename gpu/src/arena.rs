@@ -13,6 +13,30 @@ use crate::{Full, Items, Plain, Pusher};
 /// It is an offset, not a pointer, so it is plain data that means the same on the host and in any
 /// kernel, and outlasts the arena's growth. It also names its arena, and is refused by any other,
 /// or by its own once that is cleared. The default handle belongs to no arena.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// # #[kernel]
+/// # pub fn count_up(handles: ItemsMut<Handle<usize>>, arena: Allocator<usize>) {
+/// #     for (len, handle) in handles {
+/// #         *handle = arena.alloc_with(len, |k| k + 1).unwrap_or_default();
+/// #     }
+/// # }
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let mut handles = DeviceVec::filled(4, Handle::default())?;
+/// # let mut arena = DeviceArena::with_capacity(6)?;
+/// # kernels.launch(count_up, over(&handles), (&mut handles, &mut arena))?;
+/// // A kernel has put the run `1..=i` in `arena`, and its handle in `handles[i]`.
+/// let handle = handles.to_vec()?[2];
+/// assert_eq!(handle.len(), 2);
+/// assert_eq!(arena.read(handle)?, [1, 2]);
+///
+/// arena.clear()?;
+/// assert!(matches!(arena.read(handle), Err(Error::ForeignHandle { .. })));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Handle<T> {
@@ -59,6 +83,29 @@ impl<T> Handle<T> {
 /// Allocates runs in a `DeviceArena`. The host passes `&mut arena`.
 ///
 /// Any thread may allocate, from anywhere in a kernel. The runs can be read from the next launch on.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn spell(words: ItemsMut<Handle<u8>>, arena: Allocator<u8>) {
+///     for (i, word) in words {
+///         let run = match i {
+///             0 => arena.alloc_slice(b"none"),
+///             _ => arena.alloc_with(i, |_| b'I'),
+///         };
+///         *word = run.unwrap_or_default();
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut words = DeviceVec::filled(4, Handle::default())?;
+/// let mut arena = DeviceArena::with_capacity(10)?;
+/// kernels.launch(spell, over(&words), (&mut words, &mut arena))?;
+/// assert_eq!(arena.read(words.to_vec()?[3])?, b"III");
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Allocator<'a, T> {
     items: Pusher<'a, T>,
@@ -110,6 +157,35 @@ impl<T: Plain> Allocator<'_, T> {
 /// The runs of a `DeviceArena`, to read. The host passes `&arena`.
 ///
 /// Indexing by a handle panics where [`get`](Self::get) gives `None`.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// # #[kernel]
+/// # pub fn count_up(handles: ItemsMut<Handle<usize>>, arena: Allocator<usize>) {
+/// #     for (len, handle) in handles {
+/// #         *handle = arena.alloc_with(len, |k| k + 1).unwrap_or_default();
+/// #     }
+/// # }
+/// #[kernel]
+/// pub fn sum_runs(handles: Items<Handle<usize>>, arena: Arena<usize>, sums: ItemsMut<usize>) {
+///     assert_eq!(arena.get(Handle::default()), None);
+///     for (i, sum) in sums {
+///         *sum = arena[handles[i]].iter().sum();
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let mut handles = DeviceVec::filled(4, Handle::default())?;
+/// # let mut arena = DeviceArena::with_capacity(6)?;
+/// # kernels.launch(count_up, over(&handles), (&mut handles, &mut arena))?;
+/// // A kernel has put the run `1..=i` in `arena`, and its handle in `handles[i]`.
+/// let mut sums = DeviceVec::filled(4, 0)?;
+/// kernels.launch(sum_runs, over(&sums), (&handles, &arena, &mut sums))?;
+/// assert_eq!(sums.to_vec()?, [0, 1, 3, 6]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Arena<'a, T> {
     items: Items<'a, T>,
@@ -147,6 +223,35 @@ impl<T> Index<Handle<T>> for Arena<'_, T> {
 
 raw_twin! {
     /// A `DeviceArena`, from its `as_raw` or `as_raw_mut`.
+    ///
+    /// It is for kernels that are launched by other means, as a [`RawVec`](crate::RawVec) is.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// use warpvec_gpu::RawArena;
+    ///
+    /// unsafe fn body(arena: RawArena<u32>) {
+    ///     // SAFETY: the twin is from `as_raw_mut`, and this is its only view.
+    ///     let handle = unsafe { arena.allocator() }.alloc_slice(&[1, 2]);
+    ///     assert_eq!(handle.map(|run| run.len()), Ok(2));
+    /// }
+    /// # static mut TWIN: Option<RawArena<u32>> = None;
+    /// # #[kernel]
+    /// # pub fn entry() { unsafe { body(TWIN.unwrap()) } }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let stream = kernels.stream();
+    /// # let launch = |threads: u32, twin| {
+    /// #     unsafe { TWIN = Some(twin) };
+    /// #     kernels.launch(entry, Shape::new(1, threads), ())
+    /// # };
+    /// let mut arena = DeviceArena::with_capacity(6)?;
+    /// launch(3, arena.as_raw_mut(stream)?)?;
+    /// assert_eq!(arena.len()?, 6);
+    /// # Ok::<(), Error>(())
+    /// ```
     RawArena<T>
 }
 

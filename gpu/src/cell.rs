@@ -13,6 +13,24 @@ use crate::storage::{Mark, RawStorage, WithScratch};
 use crate::{Block, Plain};
 
 /// The value of a `DeviceCell`, to read. The host passes `&cell`.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn normalise(values: ItemsMut<f32>, total: Value<f32>) {
+///     for (_, value) in values {
+///         *value /= *total;
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let (mut values, total) = (DeviceVec::from_slice(&[1.0, 3.0])?, DeviceCell::new(4.0)?);
+/// kernels.launch(normalise, over(&values), (&mut values, &total))?;
+/// assert_eq!(values.to_vec()?, [0.25, 0.75]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Value<'a, T>(&'a T);
 
@@ -41,9 +59,27 @@ impl<T> Deref for Value<'_, T> {
 ///
 /// The step runs in whichever block finishes last, so no block waits and no second launch is
 /// needed. Parts are combined in the order of their threads, in a grouping that depends only on the
-/// launch's shape, so a sum of floats is the same on every run.
+/// launch's shape, so a sum of floats is the same on every run. A `Part` is [`Pod`], which an array
+/// is and a tuple is not.
 ///
 /// **Every thread of the launch must call [`finish`](Self::finish).** Otherwise the launch fails.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn mean(thread: Thread, input: Items<f32>, result: LastBlock<f32, f32>) {
+///     let part = thread.grid_stride(input.len()).map(|i| input[i]).sum();
+///     result.finish(part, |a, b| a + b, |sum, cell| *cell = sum / input.len() as f32);
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let (input, mut result) = (DeviceVec::from_slice(&[1.0, 2.0, 6.0])?, DeviceCell::new(0.0)?);
+/// kernels.launch(mean, over(&input), (&input, &mut result))?;
+/// assert_eq!(result.get()?, 3.0);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct LastBlock<'a, Part, T> {
     state: &'a State,
     scope: InKernel<'a, (Part, T)>,

@@ -8,6 +8,24 @@ use crate::arch::{Op, Order, Shared, Word};
 /// A number of 32 or 64 bits: `u32`, `i32`, `f32`, `u64`, `i64`, `f64` or `usize`.
 ///
 /// These are the types that can be [`Atomic`](crate::Atomic), and the keys of a map.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// use warpvec_gpu::Number;
+///
+/// #[kernel(instances(<u32>, <f64>))]
+/// pub fn greatest<T: Number>(thread: Thread, input: Items<T>, result: Atomics<T>) {
+///     thread.for_each(&input, |_, number| _ = result[0].fetch_max(number));
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let (input, mut result) = (DeviceVec::from_slice(&[0.5, 2.5])?, DeviceCell::new(0.0)?);
+/// kernels.launch(greatest::<f64>(), over(&input), (&input, &mut result))?;
+/// assert_eq!(result.get()?, 2.5);
+/// # Ok::<(), Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number of 32 or 64 bits",
     note = "atomics and map keys are `u32`, `i32`, `f32`, `u64`, `i64`, `f64` or `usize`"

@@ -17,6 +17,11 @@ use core::mem::offset_of;
 ///     bodies: [u32; 2],
 ///     depth: f32,
 /// }
+///
+/// # warpvec::Device::cpu().set_default();
+/// let contacts = warpvec::DeviceVec::from_slice(&[Contact { bodies: [1, 2], depth: 0.5 }])?;
+/// assert_eq!(contacts.to_vec()?[0].bodies, [1, 2]);
+/// # Ok::<(), warpvec::Error>(())
 /// ```
 ///
 /// # Safety

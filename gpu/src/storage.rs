@@ -146,6 +146,15 @@ impl From<RawStorage> for WithScratch {
 ///
 /// A device container also counts the refusal, so the host's next read fails whether or not the
 /// kernel looks at this.
+///
+/// ```
+/// use warpvec_gpu::{Full, InlineVec};
+///
+/// let mut letters = InlineVec::<char, 1>::new();
+/// assert_eq!(letters.push('a'), Ok(()));
+/// assert_eq!(letters.push('b'), Err(Full('b')));
+/// assert_eq!(letters.extend_from_slice(&['c']), Err(Full(())));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Full<T = ()>(pub T);
 
@@ -161,10 +170,6 @@ impl<T: fmt::Debug> core::error::Error for Full<T> {}
 macro_rules! raw_twin {
     ($(#[$doc:meta])* $name:ident<$($type:ident),*>) => {
         $(#[$doc])*
-        ///
-        /// It is a `#[repr(C)]` value with one layout under every compiler, for kernels that are not
-        /// written with [`kernel`](crate::kernel) and are launched by other means. Such a launch
-        /// counts overflow as any other does, but does not pass it on from inputs to outputs.
         #[derive(Clone, Copy, Debug)]
         #[repr(C)]
         pub struct $name<$($type),*> {

@@ -145,6 +145,27 @@ lends!([T: Plain] mut DeviceArena<T> => Allocator<'static, T>, Header);
 /// A copy of a [`DeviceArena`] on the host, which takes the same handles.
 ///
 /// Indexing by a handle panics where [`get`](Self::get) gives `None`.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// # #[kernel]
+/// # pub fn count_up(handles: ItemsMut<Handle<usize>>, arena: Allocator<usize>) {
+/// #     for (len, handle) in handles {
+/// #         *handle = arena.alloc_with(len, |k| k + 1).unwrap_or_default();
+/// #     }
+/// # }
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let mut handles = DeviceVec::filled(4, Handle::default())?;
+/// # let mut arena = DeviceArena::with_capacity(6)?;
+/// # kernels.launch(count_up, over(&handles), (&mut handles, &mut arena))?;
+/// // A kernel has put the run `1..=i` in `arena`, and its handle in `handles[i]`.
+/// let (handles, runs) = (handles.to_vec()?, arena.to_host()?);
+/// assert_eq!(runs[handles[3]], [1, 2, 3]);
+/// assert_eq!(runs.get(Handle::default()), None);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct HostArena<T> {
     items: Vec<T>,

@@ -5,7 +5,27 @@ use std::fmt::Write;
 /// The result of an operation on a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation failed. Each message says what happened and what to do.
+/// Why an operation failed. Each message says what happened, and what to do if that is not plain.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn repeat(thread: Thread, copies: usize, output: Stage<u32>) {
+///     for _ in thread.grid_stride(copies) {
+///         output.push(7);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut output = DeviceVec::with_capacity(2)?.named("sevens");
+/// kernels.launch(repeat, over(5), (5, &mut output))?;
+/// let error = output.to_vec().unwrap_err();
+/// assert!(matches!(error, Error::Overflow { required: 5, capacity: 2, .. }));
+/// assert!(error.to_string().contains("`sevens`"));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

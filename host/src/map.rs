@@ -218,6 +218,26 @@ impl<K: Number, V: Plain> DeviceMap<K, V> {
     /// Copies the entries that are stored to the host, even if others were refused. There may be a
     /// few more than the capacity, and an aggregate may lack values that came as the map filled.
     ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn squares(thread: Thread, below: usize, map: MapInserter<usize, usize>) {
+    ///     for n in thread.grid_stride(below) {
+    ///         let _ = map.insert(n, n * n);
+    ///     }
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let mut map = DeviceMap::with_capacity(4)?;
+    /// kernels.launch(squares, over(100), (100, &mut map))?;
+    /// assert!(map.to_vec().is_err());
+    /// let stored = map.partial_to_vec()?;
+    /// assert!(stored.len() >= 4 && stored.iter().all(|&(n, square)| square == n * n));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the device has failed.
@@ -255,8 +275,8 @@ impl<K: Number, V: Plain> DeviceMap<K, V> {
 }
 
 impl<K: Number, V: Aggregate> DeviceMap<K, V> {
-    /// As [`as_raw_mut`](Self::as_raw_mut), and ready for the twin's `aggregator`. That takes a
-    /// copy through the host, unless the map is empty.
+    /// As [`as_raw_mut`](Self::as_raw_mut), and ready for the twin's `aggregator`. It waits for the
+    /// work that writes the map, and takes a copy through the host unless the map is empty.
     ///
     /// # Errors
     ///

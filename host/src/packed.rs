@@ -110,6 +110,16 @@ impl<T: Plain> DevicePacked<T> {
     /// A row of each length, filled with `item`: the step between a kernel that counts and one that
     /// fills. It waits for the total, to allocate exactly that.
     ///
+    /// ```
+    /// # use warpvec::*;
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let lens = DeviceVec::from_slice(&[2, 0, 1])?;
+    /// let packed = DevicePacked::from_lens(&kernels, &lens, 'x')?;
+    /// assert_eq!(packed.to_vecs()?, [vec!['x', 'x'], vec![], vec!['x']]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the lengths have a fault or are of another device, or there is not that much memory.
@@ -128,6 +138,16 @@ impl<T: Plain> DevicePacked<T> {
 
     /// A copy of `rows` without their free slots, made on the device. It waits for the total, to
     /// allocate exactly that.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let rows = DeviceRows::from_slices(&[vec![1, 2], vec![3]], 100)?;
+    /// let packed = DevicePacked::from_rows(&kernels, &rows)?;
+    /// assert_eq!((packed.items()?, packed.offsets()?), (vec![1, 2, 3], vec![0, 2, 3]));
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     ///

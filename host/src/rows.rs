@@ -201,6 +201,23 @@ impl<T: Plain> DeviceRows<T> {
 
     /// Copies the items that are stored to the host, even if others were refused.
     ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn three_least(thread: Thread, input: Items<u32>, least: SortedRows<u32>) {
+    ///     thread.for_each(&input, |_, n| least.insert_sorted(0, n));
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let input = DeviceVec::from_slice(&[8, 5, 2, 3, 6])?;
+    /// let mut least = DeviceRows::with_capacity(1, 3)?;
+    /// kernels.launch(three_least, over(&input), (&input, &mut least))?;
+    /// assert_eq!(least.partial_to_vecs()?, [[2, 3, 5]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the device has failed.

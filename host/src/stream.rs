@@ -73,6 +73,25 @@ impl Stream {
     /// Calls `work`, waits for what it queues on this stream, and returns how long the device took
     /// from the start of that to its end.
     ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// # #[kernel]
+    /// # pub fn repeat(thread: Thread, copies: usize, output: Stage<u32>) {
+    /// #     for _ in thread.grid_stride(copies) {
+    /// #         output.push(7);
+    /// #     }
+    /// # }
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let mut output = DeviceVec::with_capacity(1000)?;
+    /// let work = || kernels.launch(repeat, over(1000), (1000, &mut output));
+    /// let took = kernels.stream().time(work)?;
+    /// println!("1,000 pushes took {took:?}");
+    /// assert_eq!(output.len()?, 1000);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If `work` or a kernel fails.

@@ -139,6 +139,19 @@ impl<T: Plain> DeviceVec<T> {
     /// A vector in memory that something else owns, such as another library. Work on that memory
     /// which is queued on `stream` comes first. If the vector grows, it moves to memory of its own.
     ///
+    /// ```
+    /// use warpvec::{Device, DeviceVec};
+    ///
+    /// let (device, mut memory) = (Device::cpu(), [1_u32, 2, 0]);
+    /// let items = memory.as_mut_ptr();
+    /// // SAFETY: the CPU's device memory is the host's, and `memory` outlasts the vector.
+    /// let mut vec = unsafe { DeviceVec::from_raw_parts(items, 2, 3, device.stream()) }?;
+    /// vec.extend_from_slice(&[3])?;
+    /// drop(vec);
+    /// assert_eq!(memory, [1, 2, 3]);
+    /// # Ok::<(), warpvec::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If `len` is above `capacity`.
@@ -230,6 +243,25 @@ impl<T: Plain> DeviceVec<T> {
 
     /// Copies the items that are stored to the host, even if others were refused.
     ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// # #[kernel]
+    /// # pub fn repeat(thread: Thread, copies: usize, output: Stage<u32>) {
+    /// #     for _ in thread.grid_stride(copies) {
+    /// #         output.push(7);
+    /// #     }
+    /// # }
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let mut output = DeviceVec::with_capacity(2)?;
+    /// // It pushes 7 five times.
+    /// kernels.launch(repeat, over(5), (5, &mut output))?;
+    /// assert!(output.to_vec().is_err());
+    /// assert_eq!((output.partial_len()?, output.partial_to_vec()?), (2, vec![7, 7]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the device has failed.
@@ -311,6 +343,20 @@ impl<T: Plain> DeviceVec<T> {
 
     /// The device address of the items, for another library to read on `stream`. That stream is put
     /// after the work that writes the vector. The address lasts until the vector grows or is dropped.
+    ///
+    /// ```
+    /// use warpvec::{Device, DeviceVec};
+    ///
+    /// let device = Device::cpu();
+    /// let mut vec = DeviceVec::from_slice_in(&[1, 2], &device)?;
+    /// // SAFETY: the CPU's device memory is the host's, and the vector has two items.
+    /// unsafe {
+    ///     let first = vec.as_ptr(device.stream())?.read();
+    ///     vec.as_mut_ptr(device.stream())?.add(1).write(first);
+    /// }
+    /// assert_eq!(vec.to_vec()?, [1, 1]);
+    /// # Ok::<(), warpvec::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -13,12 +13,52 @@ use syn::{Error, parse_macro_input};
 /// each parameter, of which there may be twelve, but none for those written as `Thread`,
 /// `Position`, `Warp` or `Block`. Names must be unique within the kernel crate.
 ///
-/// A generic kernel lists its instances, since only those are compiled for the GPU. The host then
-/// names one as `keep::<u32>()`:
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn append(thread: Thread, copies: usize, item: u32, output: Stage<u32>) {
+///     for _ in thread.grid_stride(copies) {
+///         output.push(item);
+///     }
+/// }
 ///
-/// ```text
-/// #[kernel(instances(<u32>, <[f32; 3]>))]
-/// pub fn keep<T: Plain>(thread: Thread, input: Items<T>, output: Stage<T>) { ... }
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut output = DeviceVec::with_capacity(2)?;
+/// kernels.launch(append, over(2), (2, 7, &mut output))?;
+/// assert_eq!(output.to_vec()?, [7, 7]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// A generic kernel lists its instances, since only those are compiled for the GPU. The host names
+/// one as `keep::<u32>()`, and generic host code asks for one with `Compiled`:
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// use warpvec_gpu::Compiled;
+///
+/// #[kernel(instances(<u32>, <f32>))]
+/// pub fn keep<T: SortKey>(input: Items<T>, limit: T, output: OrderedTiles<T>) {
+///     output.filter(&input, |item| item.precedes(&limit));
+/// }
+///
+/// fn below<T: SortKey>(kernels: &Kernels, items: &[T], limit: T) -> Result<Vec<T>>
+/// where
+///     keep<T>: Compiled,
+/// {
+///     let input = DeviceVec::from_slice(items)?;
+///     let mut output = DeviceVec::with_capacity(items.len())?;
+///     kernels.launch(keep::<T>(), over(&input), (&input, limit, &mut output))?;
+///     output.to_vec()
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// assert_eq!(below(&kernels, &[5_u32, 1, 2], 3)?, [1, 2]);
+/// assert_eq!(below(&kernels, &[0.5_f32, 1.5], 1.0)?, [0.5]);
+/// # Ok::<(), Error>(())
 /// ```
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
@@ -28,12 +68,45 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 }
 
 /// Implements `Plain` for a struct or enum that has a `repr` and only plain fields.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[derive(Clone, Copy, Debug, PartialEq, Plain)]
+/// #[repr(u32)]
+/// enum Hit {
+///     Miss,
+///     At { distance: f32 },
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let hits = [Hit::Miss, Hit::At { distance: 0.5 }];
+/// assert_eq!(DeviceVec::from_slice(&hits)?.to_vec()?, hits);
+/// # Ok::<(), Error>(())
+/// ```
 #[proc_macro_derive(Plain)]
 pub fn derive_plain(item: TokenStream) -> TokenStream {
     plain::expand(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Implements `SortKey` for a struct, by comparing its fields in order.
+///
+/// ```
+/// # use warpvec_gpu::prelude::*;
+/// #[derive(Clone, Copy, Plain, SortKey)]
+/// #[repr(C)]
+/// struct Neighbour {
+///     distance: f32,
+///     id: u32,
+/// }
+///
+/// let mut nearest = InlineVec::<Neighbour, 2>::new();
+/// for (distance, id) in [(0.9, 1), (0.2, 8), (0.2, 3)] {
+///     let _ = nearest.insert_sorted(Neighbour { distance, id });
+/// }
+/// assert_eq!([nearest[0].id, nearest[1].id], [3, 8]);
+/// ```
 #[proc_macro_derive(SortKey)]
 pub fn derive_sort_key(item: TokenStream) -> TokenStream {
     sort_key::expand(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()

@@ -5,6 +5,33 @@ use crate::arch;
 use crate::plain::Layout;
 
 /// A kernel's signature and code. Only [`#[kernel]`](crate::kernel) implements it.
+///
+/// Host code that takes any kernel names it:
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// use warpvec_gpu::{Compiled, Kernel};
+///
+/// fn once<K>(kernels: &Kernels, kernel: K, args: impl Args<K::Params>) -> Result<()>
+/// where
+///     K: Kernel + Compiled,
+/// {
+///     kernels.launch(kernel, Shape::new(1, 1), args)
+/// }
+///
+/// #[kernel]
+/// pub fn append(output: Stage<u32>, item: u32) {
+///     output.push(item);
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut output = DeviceVec::with_capacity(1)?;
+/// once(&kernels, append, (&mut output, 7))?;
+/// assert_eq!(output.to_vec()?, [7]);
+/// # Ok::<(), Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel",
     note = "mark the function `#[kernel]`"
@@ -29,7 +56,20 @@ pub trait Kernel: 'static {
 }
 
 /// A kernel that has an entry point on the GPU: any that is not generic, and the listed instances of
-/// one that is. Generic host code asks for an instance with `where keep<T>: Compiled`.
+/// one that is. Generic host code asks for an instance with `where keep<T>: Compiled`, as the
+/// example of [`#[kernel]`](crate::kernel) shows.
+///
+/// ```
+/// # use warpvec_gpu::prelude::*;
+/// use warpvec_gpu::Compiled;
+///
+/// #[kernel(instances(<u32>))]
+/// pub fn append<T: Plain>(output: Stage<T>, item: T) {
+///     output.push(item);
+/// }
+///
+/// assert!(<append<u32>>::NAME.ends_with("::append<u32>"));
+/// ```
 ///
 /// # Safety
 ///

@@ -7,6 +7,18 @@ use crate::SortKey;
 /// On the GPU it adds the kernels that the host's own operations need, and a panic handler that
 /// fails the launch. Under Rust-CUDA the panic handler is that compiler's. A crate that only uses
 /// the raw views, in kernels of its own making, does not call it.
+///
+/// ```
+/// warpvec_gpu::kernel_crate!();
+///
+/// # use warpvec::*;
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// // On the host, this runs one of the kernels that the macro adds.
+/// let packed = DevicePacked::from_lens(&kernels, &DeviceVec::from_slice(&[2, 1])?, 0_u8)?;
+/// assert_eq!(packed.offsets()?, [0, 2, 3]);
+/// # Ok::<(), Error>(())
+/// ```
 #[macro_export]
 macro_rules! kernel_crate {
     () => {
@@ -27,6 +39,25 @@ macro_rules! kernel_crate {
 
 /// The library's kernels for rows of one type of item. [`row_kernels!`](crate::row_kernels)
 /// implements it.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// use warpvec_gpu::RowKernels;
+///
+/// fn sorted<R: RowKernels>(kernels: &Kernels, sort: R, row: &[R::Item]) -> Result<Vec<R::Item>> {
+///     let mut rows = DevicePacked::from_slices(&[row])?;
+///     kernels.sort_rows(sort, &mut rows)?;
+///     rows.read_row(0)
+/// }
+///
+/// warpvec_gpu::row_kernels!(pub IdRows: u32);
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// assert_eq!(sorted(&kernels, IdRows, &[3, 1, 2])?, [1, 2, 3]);
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Safety
 ///
@@ -55,6 +86,14 @@ pub unsafe trait RowKernels: Copy + 'static {
 ///     /// Sorts rows of `(theta, vertex)`.
 ///     pub CrossingRows: (f32, u32)
 /// );
+///
+/// # use warpvec::*;
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut rows = DeviceRows::from_slices(&[[(1.5, 0), (0.5, 1)]], 2)?;
+/// kernels.sort_rows(CrossingRows, &mut rows)?;
+/// assert_eq!(rows.to_vecs()?, [[(0.5, 1), (1.5, 0)]]);
+/// # Ok::<(), Error>(())
 /// ```
 #[macro_export]
 macro_rules! row_kernels {

@@ -10,6 +10,27 @@ use crate::{Number, Plain};
 /// tuple of two to four of them.
 ///
 /// A count is a `Sum` of ones.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// type Summary = (Sum<u32>, Min<f32>, Max<f32>);
+///
+/// #[kernel]
+/// pub fn summarise(thread: Thread, readings: Items<(u32, f32)>, map: Aggregator<u32, Summary>) {
+///     thread.for_each(&readings, |_, (sensor, value)| {
+///         let _ = map.aggregate(sensor, (Sum(1), Min(value), Max(value)));
+///     });
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let readings = DeviceVec::from_slice(&[(4, 0.5), (4, -1.0), (4, 2.0)])?;
+/// let mut map = DeviceMap::with_capacity(1)?;
+/// kernels.launch(summarise, over(&readings), (&readings, &mut map))?;
+/// assert_eq!(map.to_vec()?, [(4, (Sum(3), Min(-1.0), Max(2.0)))]);
+/// # Ok::<(), Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be aggregated",
     note = "use `Sum<T>`, `Min<T>` or `Max<T>` of a number, or a tuple of them"
@@ -59,10 +80,16 @@ macro_rules! single {
 
 single! {
     /// The sum of the values given, added as [`Atomic::fetch_add`](crate::Atomic::fetch_add) does.
+    ///
+    /// [`Aggregate`] has an example.
     Sum: T::ZERO_SUM, |_| T::ADD;
     /// The least of the values given. Floats follow `total_cmp`.
+    ///
+    /// [`Aggregate`] has an example.
     Min: T::GREATEST, |value| value.min_op();
     /// The greatest of the values given. Floats follow `total_cmp`.
+    ///
+    /// [`Aggregate`] has an example.
     Max: T::LEAST, |value| value.max_op();
 }
 

@@ -6,6 +6,34 @@ use crate::{Number, Plain};
 
 raw_twin! {
     /// A `DeviceMap`, from its `as_raw`, `as_raw_mut` or `as_raw_aggregating`.
+    ///
+    /// It is for kernels that are launched by other means, as a [`RawVec`](crate::RawVec) is.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// use warpvec_gpu::RawMap;
+    ///
+    /// unsafe fn body(counts: RawMap<u32, Sum<u32>>) {
+    ///     // SAFETY: the twin is from `as_raw_aggregating`, and this is its only view.
+    ///     let _ = unsafe { counts.aggregator() }.aggregate(7, Sum(1));
+    /// }
+    /// # static mut TWIN: Option<RawMap<u32, Sum<u32>>> = None;
+    /// # #[kernel]
+    /// # pub fn entry() { unsafe { body(TWIN.unwrap()) } }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let stream = kernels.stream();
+    /// # let launch = |threads: u32, twin| {
+    /// #     unsafe { TWIN = Some(twin) };
+    /// #     kernels.launch(entry, Shape::new(1, threads), ())
+    /// # };
+    /// let mut counts = DeviceMap::with_capacity(1)?;
+    /// launch(3, counts.as_raw_aggregating(stream)?)?;
+    /// assert_eq!(counts.to_vec()?, [(7, Sum(3))]);
+    /// # Ok::<(), Error>(())
+    /// ```
     RawMap<K, V>
 }
 

@@ -29,6 +29,24 @@ const QUICK_PROBES: usize = 4;
 /// faster when keys repeat within a block. Any thread may aggregate, from anywhere in a kernel, and
 /// may return at any point. Keys that the block's table has no room for go straight to the map, so
 /// only the map can overflow.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn last_digits(thread: Thread, below: usize, counts: SharedAggregator<usize, Sum<u32>>) {
+///     for n in thread.grid_stride(below) {
+///         counts.aggregate(n * n % 10, Sum(1));
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut counts = DeviceMap::with_capacity(10)?;
+/// kernels.launch(last_digits, over(100), (100, &mut counts))?;
+/// assert_eq!(counts.to_vec()?[..3], [(0, Sum(10)), (1, Sum(20)), (4, Sum(20))]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct SharedAggregator<'a, K, V> {
     behind: Aggregator<'a, K, V>,

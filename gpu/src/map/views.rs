@@ -11,6 +11,27 @@ use crate::storage::RawStorage;
 use crate::{Full, Number, Plain, arch};
 
 /// The entries of a `DeviceMap`, to look up. The host passes `&map`.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn rename(names: Map<u32, u32>, ids: ItemsMut<u32>) {
+///     for (_, id) in ids {
+///         if let Some(&name) = names.get(*id) {
+///             *id = name;
+///         }
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let names = DeviceMap::from_slice(&[(1, 100), (3, 300)])?;
+/// let mut ids = DeviceVec::from_slice(&[1, 2, 3])?;
+/// kernels.launch(rename, over(&ids), (&names, &mut ids))?;
+/// assert_eq!(ids.to_vec()?, [100, 2, 300]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Map<'a, K, V> {
     table: Table<K>,
@@ -44,6 +65,27 @@ impl<K: Number, V> Map<'_, K, V> {
 ///
 /// Any thread may insert, from anywhere in a kernel. The entries can be looked up from the next
 /// launch on.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn dedup(thread: Thread, keys: Items<u32>, seen: MapInserter<u32, usize>, new: Stage<u32>) {
+///     thread.for_each(&keys, |i, key| {
+///         if seen.insert(key, i) == Ok(true) {
+///             new.push(key);
+///         }
+///     });
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let keys = DeviceVec::from_slice(&[7, 0, 7, 7])?;
+/// let (mut seen, mut new) = (DeviceMap::with_capacity(4)?, DeviceVec::with_capacity(4)?);
+/// kernels.launch(dedup, over(&keys), (&keys, &mut seen, &mut new))?;
+/// assert_eq!((seen.len()?, new.len()?), (2, 2));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct MapInserter<'a, K, V> {
     table: Table<K>,
@@ -83,6 +125,25 @@ impl<K: Number, V: Plain> MapInserter<'_, K, V> {
 /// Any thread may aggregate, from anywhere in a kernel. Each call is an atomic operation on device
 /// memory, which suits many keys. For a few thousand or fewer, or keys that come in clusters, a
 /// [`SharedAggregator`](crate::SharedAggregator) is far faster.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn total(thread: Thread, sales: Items<(u32, u64)>, totals: Aggregator<u32, Sum<u64>>) {
+///     thread.for_each(&sales, |_, (shop, amount)| {
+///         let _ = totals.aggregate(shop, Sum(amount));
+///     });
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let sales = DeviceVec::from_slice(&[(7, 10), (2, 5), (7, 30)])?;
+/// let mut totals = DeviceMap::with_capacity(2)?;
+/// kernels.launch(total, over(&sales), (&sales, &mut totals))?;
+/// assert_eq!(totals.to_vec()?, [(2, Sum(5)), (7, Sum(40))]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Aggregator<'a, K, V> {
     table: Table<K>,

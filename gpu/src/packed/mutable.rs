@@ -14,6 +14,24 @@ use crate::storage::RawStorage;
 ///
 /// It yields each row's index and a slice. Every row goes to exactly one thread, dealt as the items
 /// of an [`ItemsMut`](crate::ItemsMut) are.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn reverse(rows: PackedMut<u32>) {
+///     for (_, row) in rows {
+///         row.reverse();
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut packed = DevicePacked::from_slices(&[vec![1, 2, 3], vec![4]])?;
+/// kernels.launch(reverse, over(&packed), (&mut packed,))?;
+/// assert_eq!(packed.to_vecs()?, [vec![3, 2, 1], vec![4]]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct PackedMut<'a, T> {
     packed: RawStorage,
     rows: Indices,
@@ -52,6 +70,24 @@ impl<'a, T: Plain> Iterator for PackedMut<'a, T> {
 ///
 /// It yields each item's row, its index in the row and a reference to it. The launch's x axis deals
 /// the items of a row, so that accesses coalesce, and its other axes deal the rows.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn number(items: PackedItemsMut<usize>) {
+///     for (row, index, item) in items {
+///         *item = 10 * row + index;
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut packed = DevicePacked::from_lens(&kernels, &DeviceVec::from_slice(&[3, 1])?, 0)?;
+/// kernels.launch(number, over((3, packed.rows())), (&mut packed,))?;
+/// assert_eq!(packed.to_vecs()?, [vec![0, 1, 2], vec![10]]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct PackedItemsMut<'a, T> {
     packed: RawStorage,
     rows: Indices,
@@ -103,6 +139,29 @@ impl<'a, T: Plain> Iterator for PackedItemsMut<'a, T> {
 ///
 /// It yields each column's index and a reference into each row: a structure of arrays, written with
 /// coalesced stores. The launch fails if the rows are not of that shape.
+///
+/// Index the array of references, which keeps it in registers. Iterating over it by value puts it
+/// in local memory.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn translate(points: ColumnsMut<f32, 2>, by: [f32; 2]) {
+///     for (_, point) in points {
+///         for axis in 0..2 {
+///             *point[axis] += by[axis];
+///         }
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut points = DevicePacked::from_slices(&[[0.0, 1.0, 2.0], [5.0, 6.0, 7.0]])?;
+/// kernels.launch(translate, over(3), (&mut points, [0.5, -5.0]))?;
+/// assert_eq!(points.to_vecs()?, [[0.5, 1.5, 2.5], [0.0, 1.0, 2.0]]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct ColumnsMut<'a, T, const N: usize> {
     items: *mut T,
     row_len: usize,

@@ -6,6 +6,36 @@ use crate::storage::raw_twin;
 
 raw_twin! {
     /// A `DevicePacked`, from its `as_raw` or `as_raw_mut`.
+    ///
+    /// It is for kernels that are launched by other means, as a [`RawVec`](crate::RawVec) is.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// use warpvec_gpu::RawPacked;
+    ///
+    /// unsafe fn body(packed: RawPacked<u32>) {
+    ///     // SAFETY: the twin is from `as_raw_mut`, and this is its only view.
+    ///     for (_, row) in unsafe { packed.packed_mut() } {
+    ///         row.reverse();
+    ///     }
+    /// }
+    /// # static mut TWIN: Option<RawPacked<u32>> = None;
+    /// # #[kernel]
+    /// # pub fn entry() { unsafe { body(TWIN.unwrap()) } }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let stream = kernels.stream();
+    /// # let launch = |threads: u32, twin| {
+    /// #     unsafe { TWIN = Some(twin) };
+    /// #     kernels.launch(entry, Shape::new(1, threads), ())
+    /// # };
+    /// let mut packed = DevicePacked::from_slices(&[vec![1, 2], vec![3]])?;
+    /// launch(2, packed.as_raw_mut(stream)?)?;
+    /// assert_eq!(packed.to_vecs()?, [vec![2, 1], vec![3]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     RawPacked<T>
 }
 

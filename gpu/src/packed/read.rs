@@ -9,6 +9,27 @@ use crate::storage::RawStorage;
 use crate::{Plain, arch};
 
 /// The rows of a `DevicePacked`, to read: `packed[r]` is a slice. The host passes `&packed`.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn inspect(packed: Packed<u32>, sums: ItemsMut<u32>) {
+///     assert_eq!(packed.column::<2>(0), [1, 3]);
+///     for (r, sum) in sums {
+///         assert_eq!(packed[r], packed.items()[packed.range(r)]);
+///         *sum = packed[r].iter().sum();
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let packed = DevicePacked::from_slices(&[vec![1, 2], vec![3, 4, 5]])?;
+/// let mut sums = DeviceVec::filled(packed.rows(), 0)?;
+/// kernels.launch(inspect, over(&packed), (&packed, &mut sums))?;
+/// assert_eq!(sums.to_vec()?, [3, 12]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Packed<'a, T> {
     packed: RawStorage,

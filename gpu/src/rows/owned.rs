@@ -16,6 +16,24 @@ use crate::{Full, Plain, SortKey, arch};
 ///
 /// It yields each row's index and a [`RowMut`]. Every row goes to exactly one thread, dealt as the
 /// items of an [`ItemsMut`](crate::ItemsMut) are.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn append_index(rows: RowsMut<usize>) {
+///     for (r, mut row) in rows {
+///         let _ = row.push(r);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut rows = DeviceRows::from_slices(&[vec![7], vec![]], 2)?;
+/// kernels.launch(append_index, over(&rows), (&mut rows,))?;
+/// assert_eq!(rows.to_vecs()?, [vec![7, 0], vec![1]]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct RowsMut<'a, T> {
     rows: RawStorage,
     indices: Indices,
@@ -47,6 +65,26 @@ impl<'a, T: Plain> Iterator for RowsMut<'a, T> {
 }
 
 /// A row that this thread alone can reach. It dereferences to a mutable slice.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn admit(rows: RowsMut<u32>, item: u32) {
+///     for (_, mut row) in rows {
+///         row.sort_unstable();
+///         row.truncate(row.capacity() - 1);
+///         row.insert_sorted(item).expect("there is room");
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut rows = DeviceRows::from_slices(&[[9, 1, 5]], 3)?;
+/// kernels.launch(admit, over(&rows), (&mut rows, 4))?;
+/// assert_eq!(rows.to_vecs()?, [[1, 4, 5]]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct RowMut<'a, T> {
     row: Row<T>,
     /// A copy of the row's count.

@@ -13,6 +13,28 @@ use crate::{Full, Plain};
 ///
 /// Any thread may push to any row, from anywhere in a kernel. Items from different threads end up in
 /// no particular order; the host's `sort_rows` gives them one.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn link(thread: Thread, edges: Items<(usize, usize)>, neighbours: RowPusher<usize>) {
+///     thread.for_each(&edges, |_, (a, b)| {
+///         // The host hears of a full row, so the kernel need not look.
+///         let _ = neighbours.push(a, b);
+///         let _ = neighbours.push(b, a);
+///     });
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let edges = DeviceVec::from_slice(&[(0, 1), (1, 2)])?;
+/// let mut neighbours = DeviceRows::with_capacity(3, 2)?;
+/// kernels.launch(link, over(&edges), (&edges, &mut neighbours))?;
+/// assert_eq!(neighbours.lens()?, [1, 2, 1]);
+/// assert_eq!(neighbours.read_row(2)?, [1]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct RowPusher<'a, T> {
     rows: RawStorage,

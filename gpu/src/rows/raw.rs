@@ -6,6 +6,34 @@ use crate::{Plain, SortKey};
 
 raw_twin! {
     /// A `DeviceRows`, from its `as_raw` or `as_raw_mut`.
+    ///
+    /// It is for kernels that are launched by other means, as a [`RawVec`](crate::RawVec) is.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// use warpvec_gpu::RawRows;
+    ///
+    /// unsafe fn body(rows: RawRows<u32>) {
+    ///     // SAFETY: the twin is from `as_raw_mut`, and this is its only view.
+    ///     let _ = unsafe { rows.pusher() }.push(1, 7);
+    /// }
+    /// # static mut TWIN: Option<RawRows<u32>> = None;
+    /// # #[kernel]
+    /// # pub fn entry() { unsafe { body(TWIN.unwrap()) } }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let stream = kernels.stream();
+    /// # let launch = |threads: u32, twin| {
+    /// #     unsafe { TWIN = Some(twin) };
+    /// #     kernels.launch(entry, Shape::new(1, threads), ())
+    /// # };
+    /// let mut rows = DeviceRows::with_capacity(2, 3)?;
+    /// launch(3, rows.as_raw_mut(stream)?)?;
+    /// assert_eq!(rows.to_vecs()?, [vec![], vec![7, 7, 7]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     RawRows<T>
 }
 

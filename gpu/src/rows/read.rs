@@ -10,6 +10,25 @@ use crate::launch::storage_param;
 use crate::storage::RawStorage;
 
 /// The rows of a `DeviceRows`, to read: `rows[r]` is a slice. The host passes `&rows`.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn sum_rows(rows: Rows<u32>, sums: ItemsMut<u32>) {
+///     for (r, sum) in sums {
+///         *sum = rows[r].iter().sum();
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let rows = DeviceRows::from_slices(&[vec![1, 2], vec![], vec![4]], 2)?;
+/// let mut sums = DeviceVec::filled(rows.rows(), 0)?;
+/// kernels.launch(sum_rows, over(&rows), (&rows, &mut sums))?;
+/// assert_eq!(sums.to_vec()?, [3, 0, 4]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Rows<'a, T> {
     rows: RawStorage,

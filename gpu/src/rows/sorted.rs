@@ -21,6 +21,24 @@ const LOCKED: u64 = 1 << 63;
 /// launch are in order after it, and do not depend on the order of arrival.
 ///
 /// Items of 4 or 8 bytes with no padding go in without a lock. Others lock their row.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn least_by_remainder(thread: Thread, input: Items<u32>, least: SortedRows<u32>) {
+///     thread.for_each(&input, |_, n| least.insert_sorted(n as usize % least.rows(), n));
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let input = DeviceVec::from_slice(&[8, 5, 2, 3, 6])?;
+/// let mut least = DeviceRows::with_capacity(2, 2)?;
+/// kernels.launch(least_by_remainder, over(&input), (&input, &mut least))?;
+/// assert!(matches!(least.to_vecs(), Err(Error::Overflow { required: 3, .. })));
+/// assert_eq!(least.partial_to_vecs()?, [[2, 6], [3, 5]]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct SortedRows<'a, T> {
     rows: RawStorage,

@@ -19,8 +19,31 @@ const VALUE_BYTES: u32 = 64;
 /// launch and names the calls; the GPU gives a wrong value or hangs, but stays inside the block's
 /// own memory.
 ///
-/// `combine` must be associative. Values, of up to 64 bytes, are combined in the order of their
-/// threads, and in the same grouping on every run and back end.
+/// `combine` must be associative. Values are [`Pod`], of up to 64 bytes and aligned to at most 16.
+/// They are combined in the order of their threads, and in the same grouping on every run and back
+/// end.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn sum_threads(block: Block, sums: Atomics<u32>) {
+///     let (thread, add) = (block.thread(), |a: u32, b: u32| a + b);
+///     assert_eq!(block.inclusive_scan(1, add), thread + 1);
+///     assert_eq!(block.exclusive_scan(1, add).unwrap_or(0), thread);
+///     let sum = block.reduce(thread, add);
+///     if thread == 0 {
+///         sums[block.index()].store(sum);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut sums = DeviceVec::filled(2, 0)?;
+/// kernels.launch(sum_threads, Shape::new(2, 100), (&mut sums,))?;
+/// assert_eq!(sums.to_vec()?, [4950, 4950]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Block<'a> {
     /// A value for each warp.
     partials: Shared,

@@ -9,6 +9,24 @@ use crate::launch::Needs;
 ///
 /// A kernel that takes one gets at least a thread for each item that it is launched over. There may
 /// be more, as blocks are whole, so check the index against the length.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn locate(position: Position, wanted: usize, output: Stage<[u32; 3]>) {
+///     if position.index() == wanted {
+///         output.extend_from_slice(&[position.block(), position.in_block()]);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut output = DeviceVec::with_capacity(2)?;
+/// kernels.launch(locate, Shape::new(2, (4, 2)), (13, &mut output))?;
+/// assert_eq!(output.to_vec()?, [[1, 0, 0], [1, 1, 0]]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Position<'a>(InKernel<'a>);
 
 scope_param!(Position, Needs { thread_for_each_item: true, ..Needs::NONE });

@@ -10,6 +10,31 @@ use crate::{Plain, arch};
 /// Each index goes to exactly one thread, whatever the launch's shape, so the library is free to
 /// choose how many threads there are. To know a thread by its number, take a
 /// [`Position`](crate::Position).
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn visit(thread: Thread, input: Items<usize>, sums: Atomics<usize>) {
+///     for i in thread.grid_stride(5) {
+///         sums[0].fetch_add(i);
+///     }
+///     for (x, y) in thread.grid_stride_2d(3, 2) {
+///         sums[1].fetch_add(x * y);
+///     }
+///     thread.for_each(&input, |i, item| _ = sums[2].fetch_add(i * item));
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let input = DeviceVec::from_slice(&[10, 20, 30])?;
+/// for shape in [over(5), Shape::new(1, 1), Shape::new((2, 3), 64)] {
+///     let mut sums = DeviceVec::filled(3, 0)?;
+///     kernels.launch(visit, shape, (&input, &mut sums))?;
+///     assert_eq!(sums.to_vec()?, [10, 3, 80]);
+/// }
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Thread<'a>(InKernel<'a>);
 
 scope_param!(Thread, Needs::NONE);

@@ -14,6 +14,28 @@ use crate::launch::Needs;
 ///
 /// `combine` must be associative. Values are combined in the order of their lanes, and in the same
 /// grouping on every run and back end.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn sum_lanes(warp: Warp, sums: Stage<u32>) {
+///     let (lane, add) = (warp.lane(), |a: u32, b: u32| a + b);
+///     assert_eq!(warp.inclusive_scan(1, add), lane + 1);
+///     assert_eq!(warp.exclusive_scan(1, add).unwrap_or(0), lane);
+///     let sum = warp.reduce(lane, add);
+///     if lane == 0 {
+///         sums.push(sum);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut sums = DeviceVec::with_capacity(2)?;
+/// kernels.launch(sum_lanes, Shape::new(1, 64), (&mut sums,))?;
+/// assert_eq!(sums.to_vec()?, [496, 496]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Warp<'a>(InKernel<'a>);
 
 scope_param!(Warp, Needs { cooperative: true, ..Needs::NONE });

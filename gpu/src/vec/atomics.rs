@@ -13,6 +13,25 @@ use crate::storage::RawStorage;
 
 /// The numbers in a `DeviceVec` or `DeviceCell`, as a slice of [`Atomic`]s that any thread may
 /// change. The host passes `&mut vec` or `&mut cell`.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn histogram(thread: Thread, input: Items<usize>, bins: Atomics<u32>) {
+///     for i in thread.grid_stride(input.len()) {
+///         bins[input[i]].fetch_add(1);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let input = DeviceVec::from_slice(&[2, 0, 2])?;
+/// let mut bins = DeviceVec::filled(3, 0)?;
+/// kernels.launch(histogram, over(&input), (&input, &mut bins))?;
+/// assert_eq!(bins.to_vec()?, [1, 0, 2]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Atomics<'a, T>(&'a [Atomic<T>]);
 
@@ -40,6 +59,28 @@ impl<T> Deref for Atomics<'_, T> {
 ///
 /// Each operation is atomic among all the threads of the launch, and relaxed: it orders no other
 /// access. Those that change the number return what it was before.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn exercise(cell: Atomics<i32>) {
+///     let number = &cell[0];
+///     number.store(5);
+///     assert_eq!(number.fetch_min(-2), 5);
+///     assert_eq!(number.fetch_max(3), -2);
+///     assert_eq!(number.compare_exchange(0, 9), Err(3));
+///     assert_eq!(number.swap(7), 3);
+///     assert_eq!(number.load(), 7);
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut cell = DeviceCell::new(0)?;
+/// kernels.launch(exercise, Shape::new(1, 1), (&mut cell,))?;
+/// assert_eq!(cell.get()?, 7);
+/// # Ok::<(), Error>(())
+/// ```
 #[repr(transparent)]
 pub struct Atomic<T>(UnsafeCell<T>);
 

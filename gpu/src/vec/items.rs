@@ -10,6 +10,25 @@ use crate::storage::RawStorage;
 /// The items of a `DeviceVec`, as a slice. The host passes `&vec`.
 ///
 /// The length comes from device memory, so the vector may have been filled by the launch before.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn differences(input: Items<i32>, output: ItemsMut<i32>) {
+///     for (i, difference) in output {
+///         *difference = input[i + 1] - input[i];
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let input = DeviceVec::from_slice(&[1, 4, 9])?;
+/// let mut output = DeviceVec::filled(2, 0)?;
+/// kernels.launch(differences, over(&output), (&input, &mut output))?;
+/// assert_eq!(output.to_vec()?, [3, 5]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Items<'a, T>(&'a [T]);
 

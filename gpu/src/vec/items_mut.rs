@@ -12,6 +12,26 @@ use crate::storage::RawStorage;
 ///
 /// It yields each item's index and a reference to it. Every item goes to exactly one thread, and
 /// two vectors of one length are dealt alike, so they can be zipped.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn fall(heights: ItemsMut<f32>, speeds: ItemsMut<f32>) {
+///     for ((_, height), (_, speed)) in heights.zip(speeds) {
+///         *speed += 1.0;
+///         *height -= *speed;
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut heights = DeviceVec::from_slice(&[10.0, 20.0])?;
+/// let mut speeds = DeviceVec::from_slice(&[0.0, 2.0])?;
+/// kernels.launch(fall, over(&heights), (&mut heights, &mut speeds))?;
+/// assert_eq!(heights.to_vec()?, [9.0, 17.0]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct ItemsMut<'a, T> {
     items: *mut T,
     indices: Indices,

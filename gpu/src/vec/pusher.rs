@@ -14,6 +14,30 @@ use crate::{Full, Plain, arch};
 /// atomic operation. Items from different threads end up in no particular order.
 ///
 /// If the kernel has no use for the index, a [`Stage`](crate::Stage) is several times faster.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn spell(starts: ItemsMut<usize>, letters: Pusher<u8>) {
+///     for (i, start) in starts {
+///         let pushed = match i {
+///             0 => letters.push(b'a').ok(),
+///             1 => letters.extend_from_slice(b"bc").ok(),
+///             _ => letters.extend_with(3, |k| b'd' + k as u8).ok(),
+///         };
+///         *start = pushed.unwrap_or(usize::MAX);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let (mut starts, mut letters) = (DeviceVec::filled(3, 0)?, DeviceVec::with_capacity(6)?);
+/// kernels.launch(spell, over(&starts), (&mut starts, &mut letters))?;
+/// let start = starts.to_vec()?[2];
+/// assert_eq!(letters.read(start..start + 3)?, b"def");
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Pusher<'a, T> {
     pub(super) vec: RawStorage,

@@ -6,6 +6,38 @@ use crate::{Number, Plain};
 
 raw_twin! {
     /// A `DeviceVec` or `DeviceCell`, from its `as_raw` or `as_raw_mut`.
+    ///
+    /// A raw twin is a `#[repr(C)]` value with one layout under every compiler, for kernels that
+    /// are not written with [`kernel`](crate::kernel) and are launched by other means. Such a
+    /// launch counts overflow as any other does, but does not pass it on from inputs to outputs. In
+    /// the twins' examples, `launch` stands for that means, such as `cust::launch!`: it runs `body`
+    /// on `stream`, in that many threads.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// use warpvec_gpu::RawVec;
+    ///
+    /// unsafe fn body(output: RawVec<u32>) {
+    ///     // SAFETY: the twin is from `as_raw_mut`, and this is its only view.
+    ///     let _ = unsafe { output.pusher() }.push(7);
+    /// }
+    /// # static mut TWIN: Option<RawVec<u32>> = None;
+    /// # #[kernel]
+    /// # pub fn entry() { unsafe { body(TWIN.unwrap()) } }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let stream = kernels.stream();
+    /// # let launch = |threads: u32, twin| {
+    /// #     unsafe { TWIN = Some(twin) };
+    /// #     kernels.launch(entry, Shape::new(1, threads), ())
+    /// # };
+    /// let mut output = DeviceVec::with_capacity(3)?;
+    /// launch(3, output.as_raw_mut(stream)?)?;
+    /// assert_eq!(output.to_vec()?, [7, 7, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
     RawVec<T>
 }
 

@@ -20,6 +20,30 @@ use crate::storage::{Mark, RawStorage};
 /// It is a [`Pusher`] that does not tell where an item went or whether it fitted, and for that is
 /// several times faster. Any thread may push, from anywhere in a kernel, and may return at any
 /// point. The host learns of an overflow all the same.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn divisors(thread: Thread, n: usize, output: Stage<usize>) {
+///     for d in thread.grid_stride(n.isqrt() + 1).filter(|&d| d > 0 && n % d == 0) {
+///         if d * d == n {
+///             output.push(d);
+///         } else {
+///             output.extend_from_slice(&[d, n / d]);
+///         }
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let mut output = DeviceVec::with_capacity(10)?;
+/// kernels.launch(divisors, over(5), (16, &mut output))?;
+/// let mut found = output.to_vec()?;
+/// found.sort();
+/// assert_eq!(found, [1, 2, 4, 8, 16]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Stage<'a, T>(&'a Slots<T>);
 

@@ -19,6 +19,23 @@ use crate::unroll::with_constant;
 ///
 /// **Every thread of the launch must make the same call, with the same input.** Each takes its own
 /// share, so one that returns without doing so fails the launch.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn keep_positive(input: Items<i32>, output: Tiles<i32>) {
+///     output.filter(&input, |&n| n > 0);
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let input = DeviceVec::from_slice(&[3, -1, 2])?;
+/// let mut output = DeviceVec::with_capacity(3)?;
+/// kernels.launch(keep_positive, over(&input), (&input, &mut output))?;
+/// assert!(matches!(output.to_vec()?[..], [3, 2] | [2, 3]));
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Tiles<'a, T> {
     tiling: &'a Tiling,
     scope: InKernel<'a, T>,
@@ -32,6 +49,25 @@ pub struct Tiles<'a, T> {
 ///
 /// **Every thread of the launch must make the same call, with the same input.** Otherwise the
 /// launch fails.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn expand(input: Items<u32>, less_one: OrderedTiles<u32>, below: OrderedTiles<u32>) {
+///     less_one.filter_map(&input, |n| n.checked_sub(1));
+///     below.flat_map(&input, |n| 0..n);
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let input = DeviceVec::from_slice(&[3, 0, 2])?;
+/// let (mut less_one, mut below) = (DeviceVec::with_capacity(3)?, DeviceVec::with_capacity(5)?);
+/// kernels.launch(expand, over(&input), (&input, &mut less_one, &mut below))?;
+/// assert_eq!(less_one.to_vec()?, [2, 1]);
+/// assert_eq!(below.to_vec()?, [0, 1, 2, 0, 1]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct OrderedTiles<'a, T> {
     tiling: &'a Tiling,
     scope: InKernel<'a, T>,

@@ -3,6 +3,14 @@
 /// A kernel crate as compiled for the GPU. [`include_kernels!`](crate::include_kernels) makes one.
 ///
 /// The CPU needs none, since its half is linked into the program.
+///
+/// ```
+/// use warpvec::{Code, Device, Kernels};
+///
+/// let kernels = Kernels::load_in(Code::CPU_ONLY, &Device::cpu())?;
+/// assert_eq!(kernels.device(), Device::cpu());
+/// # Ok::<(), warpvec::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Code {
     pub(super) ptx: Option<&'static str>,
@@ -32,6 +40,14 @@ impl std::fmt::Debug for Code {
 /// The [`Code`] that `warpvec-build`, in this package's build script, made of the named kernel crate.
 ///
 /// Without the feature `cuda` it is [`Code::CPU_ONLY`].
+///
+/// ```text
+/// use warpvec::{Device, Kernels, include_kernels};
+///
+/// let kernels = Kernels::load(include_kernels!(my_kernels))?;
+/// assert_eq!(kernels.device(), Device::get_default()?);
+/// # Ok::<(), warpvec::Error>(())
+/// ```
 #[cfg(feature = "cuda")]
 #[macro_export]
 macro_rules! include_kernels {
@@ -53,6 +69,14 @@ macro_rules! include_kernels {
 /// The [`Code`] that `warpvec-build`, in this package's build script, made of the named kernel crate.
 ///
 /// Without the feature `cuda` it is [`Code::CPU_ONLY`].
+///
+/// ```
+/// use warpvec::{Device, Kernels, include_kernels};
+///
+/// let kernels = Kernels::load(include_kernels!(my_kernels))?;
+/// assert_eq!(kernels.device(), Device::get_default()?);
+/// # Ok::<(), warpvec::Error>(())
+/// ```
 #[cfg(not(feature = "cuda"))]
 #[macro_export]
 macro_rules! include_kernels {

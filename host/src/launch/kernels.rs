@@ -61,7 +61,7 @@ impl Kernels {
     ///
     /// # Errors
     ///
-    /// If there is no such device, or the code is too new for its driver or card.
+    /// If there is no such device, and as for [`load_in`](Self::load_in).
     pub fn load(code: Code) -> Result<Self> {
         Self::load_in(code, &Device::get_default()?)
     }
@@ -70,7 +70,7 @@ impl Kernels {
     ///
     /// # Errors
     ///
-    /// If the code is too new for the driver or the card.
+    /// If the device is a GPU, and the code is [`Code::CPU_ONLY`] or too new for the driver or card.
     pub fn load_in(code: Code, device: &Device) -> Result<Self> {
         let program = device.stream().backend().clone().load(code.ptx)?;
         Ok(Self {
@@ -110,8 +110,9 @@ impl Kernels {
     ///
     /// # Errors
     ///
-    /// If a container is of another device, or the device cannot run that shape. A kernel's panic is
-    /// an error here on the CPU, and on the GPU at the next wait.
+    /// If a container is of another device, the device cannot run that shape, or the loaded code
+    /// lacks the kernel or disagrees about its parameters. A kernel's panic is an error here on the
+    /// CPU, and on the GPU at the next wait.
     pub fn launch<K: Kernel + Compiled, A: Args<K::Params>>(
         &self,
         _kernel: K,

@@ -32,7 +32,8 @@ enum Grid {
 /// A count of blocks or threads along one to three axes: a `u32`, or a tuple of two or three.
 pub trait Dimensions: sealed::Dimensions {}
 
-/// What a launch can be [`over`]: a `usize`, a tuple of two or three, or a reference to a container.
+/// What a launch can be [`over`]: a `usize`, a tuple of two or three, or a reference to a
+/// `DeviceVec` for its items, or to a `DeviceRows` or `DevicePacked` for its rows.
 pub trait Work: Extent {}
 
 pub(crate) use sealed::Extent;

@@ -80,6 +80,14 @@ impl Device {
     ///
     /// warpvec never leaves a thread's current context changed.
     ///
+    /// ```no_run
+    /// use warpvec::Device;
+    ///
+    /// let context = cust::quick_init()?;
+    /// assert_eq!(Device::from_cust(&context)?, Device::cuda(0)?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for [`cuda`](Self::cuda).
@@ -112,6 +120,18 @@ impl Device {
 impl Stream {
     /// Queues warpvec's work on an existing `cust` stream, in order with the caller's own.
     ///
+    /// ```no_run
+    /// # use std::sync::Arc;
+    /// use cust::stream::StreamFlags;
+    /// use warpvec::{Device, Stream};
+    ///
+    /// let context = cust::quick_init()?;
+    /// let own = Arc::new(cust::stream::Stream::new(StreamFlags::NON_BLOCKING, None)?);
+    /// let stream = Stream::from_cust(Arc::clone(&own), &Device::from_cust(&context)?)?;
+    /// assert_eq!(stream.as_raw(), Some(own.as_inner()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the stream is not of `device`.
@@ -136,6 +156,20 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
     /// Takes over a `cust` buffer without a copy. Its first `len` items are the vector's, and its
     /// length is the vector's capacity. Work on the buffer that is queued on `stream`, on the
     /// default stream or on any of `cust`'s streams comes first.
+    ///
+    /// ```no_run
+    /// use cust::memory::DeviceBuffer;
+    /// use warpvec::{Device, DeviceVec};
+    ///
+    /// let context = cust::quick_init()?;
+    /// let device = Device::from_cust(&context)?;
+    /// let buffer = DeviceBuffer::from_slice(&[1_u32, 2, 0])?;
+    /// let mut vec = DeviceVec::from_cust(buffer, 2, device.stream()).map_err(|(error, _)| error)?;
+    /// vec.extend_from_slice(&[3])?;
+    /// let buffer = vec.into_cust().map_err(|(error, _)| error)?;
+    /// assert_eq!(buffer.as_host_vec()?, [1, 2, 3]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
