@@ -49,16 +49,26 @@ pub fn run(bench: &Bench) -> Result<()> {
         return Ok(());
     };
 
-    let mut output = DeviceVec::with_capacity(ITEMS as usize)?;
-    let safe = bench.time(|| {
-        (0..ROUNDS).try_for_each(|_| {
-            output.clear()?;
-            bench.kernels.launch(push_indices, over(ITEMS as usize), (ITEMS as usize, &mut output))
-        })
-    })?;
-    ensure!(holds_each_index(output.to_vec()?), "launch, safe: the items are wrong");
-
+    let safe = || -> Result<_> {
+        let mut output = DeviceVec::with_capacity(ITEMS as usize)?;
+        let time = bench.time(|| {
+            (0..ROUNDS).try_for_each(|_| {
+                output.clear()?;
+                bench.kernels.launch(
+                    push_indices,
+                    over(ITEMS as usize),
+                    (ITEMS as usize, &mut output),
+                )
+            })
+        })?;
+        ensure!(holds_each_index(output.to_vec()?), "launch, safe: the items are wrong");
+        Ok(time)
+    };
+    // warpvec makes its context current for each call, unless it already is, as it must be for `cust`.
+    bench.report("launch", "safe", safe()?);
     let _context = Context::new(Device::get_device(ordinal?)?)?;
+    bench.report("launch", "safe-in-context", safe()?);
+
     let (module, stream) = (
         Module::from_ptx(BARE_PUSH, &[])?,
         Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None)?),
@@ -82,7 +92,6 @@ pub fn run(bench: &Bench) -> Result<()> {
     })?;
     ensure!(holds_each_index(items.as_host_vec()?), "launch, cust: the items are wrong");
 
-    bench.report("launch", "safe", safe);
     bench.report("launch", "cust", bare);
     Ok(())
 }

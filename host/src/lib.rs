@@ -70,7 +70,10 @@ pub use storage::PendingCheck;
 pub use stream::Stream;
 pub use vec::DeviceVec;
 #[doc(no_inline)]
-pub use warpvec_gpu::{Handle, InlineVec, Max, Min, Plain, SortKey, Sum};
+pub use warpvec_gpu::{
+    Aggregate, Compiled, Handle, InlineVec, Kernel, Max, Min, Number, Plain, RowKernels, SortKey,
+    Sum,
+};
 
 /// Locks past a poisoning: each of this crate's locks guards a value that is valid at every step.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -47,7 +47,7 @@ fn a_cust_stream_takes_the_work_and_outlives_its_wrapper() {
     with_cust(|_, context| {
         let own = Arc::new(CustStream::new(StreamFlags::DEFAULT, None)?);
         let stream = Stream::from_cust(Arc::clone(&own), &Device::from_cust(context)?)?;
-        assert_eq!(stream.as_raw(), Some(own.as_inner()));
+        assert_eq!(stream.cuda_handle(), Some(own.as_inner()));
         assert_eq!(DeviceVec::from_slice_in(&[1], &stream.device())?.to_vec()?, [1]);
         drop(stream);
         Ok(own.synchronize()?)

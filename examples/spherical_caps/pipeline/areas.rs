@@ -10,6 +10,9 @@ use warpvec_gpu::Compiled;
 use super::batches::{Attempt, Room, in_batches, shortfall};
 use super::{Grid, Limits, Precision};
 
+/// For kernels whose warps take very different times, since a block holds its place until its last.
+const SMALL_BLOCK: u32 = 64;
+
 /// Warps that share the spheres, and whose lanes share a sphere's circles. If there are very many of
 /// those, each warp has others beside it.
 pub(super) fn over_circles(most_caps: usize, warps: usize) -> Shape {
@@ -64,7 +67,7 @@ where
             neighbours.reset(spheres, most_caps)?;
             kernels.launch(
                 find_neighbours,
-                over(spheres),
+                over(spheres).with_block(SMALL_BLOCK),
                 (levels, buckets, members, first, &mut *neighbours),
             )?;
             all_caps.reset(spheres, most_caps)?;
@@ -102,7 +105,7 @@ where
             }
             kernels.launch(
                 sum_arcs::<R>(),
-                over(8 * spheres),
+                over(8 * spheres).with_block(SMALL_BLOCK),
                 (&*outer_caps, &*open_circles, &mut *sums),
             )?;
             kernels.launch(

@@ -69,7 +69,8 @@ impl<'a, T: Plain> Iterator for PackedMut<'a, T> {
 /// `&mut packed`.
 ///
 /// It yields each item's row, its index in the row and a reference to it. The launch's x axis deals
-/// the items of a row, so that accesses coalesce, and its other axes deal the rows.
+/// the items of a row, so that accesses coalesce, and its other axes deal the rows. So launch it
+/// `over((row_len, rows))`, with a typical length of row: `over(&packed)` is right, but slow.
 ///
 /// ```
 /// # use warpvec::*;
@@ -138,7 +139,8 @@ impl<'a, T: Plain> Iterator for PackedItemsMut<'a, T> {
 /// passes `&mut packed`.
 ///
 /// It yields each column's index and a reference into each row: a structure of arrays, written with
-/// coalesced stores. The launch fails if the rows are not of that shape.
+/// coalesced stores. The launch fails if the rows are not of that shape. Launch it over the
+/// number of columns: `over(&packed)` counts rows, and gives too few threads to be fast.
 ///
 /// Index the array of references, which keeps it in registers. Iterating over it by value puts it
 /// in local memory.

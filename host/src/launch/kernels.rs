@@ -1,7 +1,7 @@
 //! A kernel crate on a device, and one launch of one of its kernels.
 
 use std::any::TypeId;
-use std::collections::{HashMap, hash_map};
+use std::collections::{BTreeMap, btree_map};
 use std::sync::{Arc, Mutex};
 use std::{fmt, ptr};
 
@@ -45,7 +45,7 @@ type Variant = (TypeId, bool);
 
 struct Loaded {
     /// The kernels that have been found, and their layouts checked.
-    functions: Mutex<HashMap<Variant, Arc<dyn Function>>>,
+    functions: Mutex<BTreeMap<Variant, Arc<dyn Function>>>,
     program: Box<dyn Program>,
 }
 
@@ -193,8 +193,8 @@ impl Kernels {
 
     fn function<K: Kernel + Compiled>(&self, is_lean: bool) -> Result<Arc<dyn Function>> {
         Ok(match lock(&self.loaded.functions).entry((TypeId::of::<K>(), is_lean)) {
-            hash_map::Entry::Occupied(known) => Arc::clone(known.get()),
-            hash_map::Entry::Vacant(place) => {
+            btree_map::Entry::Occupied(known) => Arc::clone(known.get()),
+            btree_map::Entry::Vacant(place) => {
                 let entry = Entry {
                     name: K::NAME,
                     symbol: K::SYMBOL,

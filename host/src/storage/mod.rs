@@ -8,7 +8,7 @@ mod snapshot;
 
 use std::alloc::Layout;
 use std::panic::Location;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use warpvec_gpu::__private::{Header, Mark, RawStorage};
 
@@ -151,11 +151,20 @@ impl Storage {
     /// Orders `stream` after every use so far.
     pub(crate) fn write_on(&mut self, stream: &Stream) -> Result<()> {
         self.order_for_write(stream)?;
-        lock(&self.uses).header = None;
+        self.uses_mut().header = None;
         Ok(())
     }
 
+    fn uses_mut(&mut self) -> &mut Uses {
+        self.uses.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn order_for_write(&mut self, stream: &Stream) -> Result<()> {
+        // The usual case in a loop, which takes no lock.
+        let uses = self.uses_mut();
+        if uses.writer == *stream && uses.readers.is_empty() {
+            return Ok(());
+        }
         let uses = &mut *lock(&self.uses);
         self.check_device(&uses.writer, stream)?;
         for other in uses.readers.iter().chain([&uses.writer]).filter(|&other| other != stream) {
@@ -202,7 +211,7 @@ impl Storage {
 
     /// Needs a header that is true of the contents.
     pub(crate) unsafe fn set_header(&mut self, header: Header) -> Result<()> {
-        let stream = self.stream_to_read();
+        let stream = self.uses_mut().writer.clone();
         self.write_on(&stream)?;
         // SAFETY: the stream is ordered. A fill does not wait, as an upload would.
         unsafe {
@@ -212,7 +221,7 @@ impl Storage {
                 self.header.upload(&stream, 0, &[header])?;
             }
         }
-        lock(&self.uses).header = Some(header);
+        self.uses_mut().header = Some(header);
         Ok(())
     }
 

@@ -70,8 +70,8 @@ pub fn a_cust_context_is_the_same_device(on: &On) -> Result {
 pub fn work_goes_to_a_cust_stream_in_order_with_the_callers(on: &On) -> Result {
     let caller = Caller::new()?;
     let adopted = caller.adopt(on)?;
-    assert_eq!(adopted.stream().as_raw(), Some(caller.stream.as_inner()));
-    assert_eq!(Device::cpu().stream().as_raw(), None);
+    assert_eq!(adopted.stream().cuda_handle(), Some(caller.stream.as_inner()));
+    assert_eq!(Device::cpu().stream().cuda_handle(), None);
 
     let mut buffer = DeviceBuffer::from_slice(&[0_u32; 5000])?;
     // SAFETY: the buffer outlives the vector, whose work is on the caller's stream between the

@@ -19,9 +19,15 @@ pub struct Arc<R>(R, R);
 
 impl<R: Real> Arc<R> {
     #[inline(always)]
-    fn covered(Cover { crosses, from, to, .. }: Cover<R>) -> Self {
+    fn covered(Cover { from, to, .. }: Cover<R>) -> Self {
         let (from_size, to_size) = (from.0.abs() + from.1.abs(), to.0.abs() + to.1.abs());
-        let inverse = R::ONE / if crosses { from_size * to_size } else { R::ONE };
+        // The floor matters only if the circles do not cross, where a zero would slow the GPU.
+        let inverse = R::ONE
+            / (from_size * to_size).max(R::from_f64(if size_of::<R>() == 4 {
+                1e-37
+            } else {
+                1e-300
+            }));
         let turn = |Direction(x, y): Direction<R>, scale: R| {
             multiply_add(-x, scale, R::ONE).max(R::ZERO).copysign(y)
         };

@@ -61,6 +61,42 @@ pub fn cut_caps<R: Real>(
     }
 }
 
+/// How a cap stands to the others of its sphere.
+struct Standing<R> {
+    cap: Cap<R>,
+    is_nested: bool,
+    /// The caps whose axis is nearly its own, itself among them.
+    aligned: u32,
+}
+
+impl<R: Real> Standing<R> {
+    #[inline(always)]
+    fn of(cap: Cap<R>) -> Self {
+        Self { cap, is_nested: false, aligned: 0 }
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, other: &Cap<R>) {
+        self.is_nested |= self.cap.is_inside(other);
+        self.aligned += u32::from(self.cap.is_aligned_with(other));
+    }
+
+    /// The cap, snapped to any axis that it nearly shares, unless it is nested.
+    #[inline(always)]
+    fn outer_cap(&self, caps: &[Cap<R>]) -> Option<Cap<R>> {
+        let mut cap = self.cap;
+        if self.aligned > 1 && !self.is_nested {
+            // Taking the first in sorted order makes the result independent of the row's.
+            let choices = caps.iter().filter(|other| cap.snapped_to(other).is_some());
+            cap = choices
+                .min_by(|a, b| a.key_cmp(b))
+                .and_then(|first| cap.snapped_to(first))
+                .unwrap_or(cap);
+        }
+        (!self.is_nested).then_some(cap)
+    }
+}
+
 /// Keeps the caps that lie inside no other, which in a protein is about half of them.
 #[kernel(instances(<f32>, <f64>))]
 pub fn drop_nested_caps<R: Real>(
@@ -69,24 +105,21 @@ pub fn drop_nested_caps<R: Real>(
     most_caps: usize,
     kept: RowPusher<Cap<R>>,
 ) {
-    for (j, i) in thread.grid_stride_2d(most_caps, caps.rows()) {
+    // A thread takes two caps, so that one pass of a warp does for most spheres. With no early exit,
+    // its lanes stay together and share each load.
+    for (pair, i) in thread.grid_stride_2d(most_caps.div_ceil(2), caps.rows()) {
         let caps = &caps[i];
-        let Some(&(mut cap)) = caps.get(j) else { continue };
-        // With no early exit, the lanes of a warp stay together and share each load.
-        let (mut is_nested, mut aligned) = (false, 0_u32);
+        let Some(&first) = caps.get(2 * pair) else { continue };
+        let second = caps.get(2 * pair + 1);
+        let (mut a, mut b) = (Standing::of(first), Standing::of(*second.unwrap_or(&first)));
         for &other in caps {
-            is_nested |= cap.is_inside(&other);
-            aligned += u32::from(cap.is_aligned_with(&other));
+            a.compare(&other);
+            b.compare(&other);
         }
-        if aligned > 1 {
-            // Taking the first in sorted order makes the result independent of the row's.
-            let choices = caps.iter().filter(|other| cap.snapped_to(other).is_some());
-            cap = choices
-                .min_by(|a, b| a.key_cmp(b))
-                .and_then(|first| cap.snapped_to(first))
-                .unwrap_or(cap);
+        if let Some(cap) = a.outer_cap(caps) {
+            let _ = kept.push(i, cap);
         }
-        if !is_nested {
+        if let Some(cap) = second.and_then(|_| b.outer_cap(caps)) {
             let _ = kept.push(i, cap);
         }
     }

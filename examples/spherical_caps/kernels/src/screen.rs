@@ -38,16 +38,18 @@ pub fn is_surely_covered<R: Real>(own: Cap<R>, caps: &[Cap<R>]) -> bool {
         let (crosses, is_most) = (half_squared > MARGIN * MARGIN, w < 0.0);
         let h = half_squared.max(MARGIN * MARGIN).sqrt();
 
-        // Its ends, as in `arcs`, but counted in sectors from 0 to 32.
-        let ends = [(a * w + b * h, b * w - a * h), (a * w - b * h, b * w + a * h)];
-        let sizes = ends.map(|(x, y)| x.abs() + y.abs() + 1e-18);
-        let scale = -8.0 / (sizes[0] * sizes[1]);
+        // Its ends, as in `arcs`, but in sectors from -16 to 16.
+        let (ah, bh) = (a * h, b * h);
+        let from = (multiply_add(a, w, bh), multiply_add(b, w, -ah));
+        let to = (multiply_add(a, w, -bh), multiply_add(b, w, ah));
+        let (from_size, to_size) = (from.0.abs() + from.1.abs(), to.0.abs() + to.1.abs());
+        let scale = -8.0 * (1.0 / multiply_add(from_size, to_size, 1e-36));
         let position = |(x, y): (f32, f32), other_size: f32| {
-            16.0 + multiply_add(x * other_size, scale, 8.0).copysign(y)
+            multiply_add(x * other_size, scale, 8.0).copysign(y)
         };
-        let (from, to) = (position(ends[0], sizes[1]), position(ends[1], sizes[0]));
+        let (from, to) = (position(from, to_size), position(to, from_size));
 
-        let (after, before) = (!sectors_before(from + 0.5), sectors_before((to - 0.5).max(0.0)));
+        let (after, before) = (!sectors_before(from + 16.5), sectors_before((to + 15.5).max(0.0)));
         let wraps = from - to > if is_most { -8.0 } else { 8.0 };
         let part = if wraps { after | before } else { after & before };
         let whole = if is_most & (half_squared <= 0.0) { u32::MAX } else { 0 };

@@ -128,7 +128,7 @@ impl Stream {
     /// let context = cust::quick_init()?;
     /// let own = Arc::new(cust::stream::Stream::new(StreamFlags::NON_BLOCKING, None)?);
     /// let stream = Stream::from_cust(Arc::clone(&own), &Device::from_cust(&context)?)?;
-    /// assert_eq!(stream.as_raw(), Some(own.as_inner()));
+    /// assert_eq!(stream.cuda_handle(), Some(own.as_inner()));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
@@ -147,7 +147,7 @@ impl Stream {
 
     /// The driver's handle, for cuBLAS, NCCL and the like, or `None` on the CPU. It lasts as long as
     /// this stream or a clone of it.
-    pub fn as_raw(&self) -> Option<CUstream> {
+    pub fn cuda_handle(&self) -> Option<CUstream> {
         (self.queue() as &dyn Any).downcast_ref::<CudaStream>().map(|stream| stream.raw)
     }
 }
@@ -213,7 +213,7 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
                 belongs_to,
                 used_on: "cust".to_owned(),
             };
-            if stream.as_raw().is_none() {
+            if stream.cuda_handle().is_none() {
                 return Err(refuse(self.device().to_string()));
             }
             if self.storage.items.is_borrowed() {
