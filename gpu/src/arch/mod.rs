@@ -9,6 +9,7 @@
 //! - memory: `read`, `write`, `load_two`, `fence`, [`Word`] for `u32` and `u64`, and `Shared`;
 //! - maths: `sqrt_f32`, `sqrt_f64`, `fma_f32`, `fma_f64`, rounding, and `opaque`.
 
+pub(crate) mod bits;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
 #[cfg(target_arch = "nvptx64")]

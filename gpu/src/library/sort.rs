@@ -177,7 +177,7 @@ impl<R: RowKernels> SortShortRows<R> {
             // SAFETY: the lane is in the warp, and the scratch has room for every row's tasks.
             unsafe {
                 let (row, len) = warp.shuffle((row, len), long.trailing_zeros());
-                let chunks = len.div_ceil(RowSort::<R>::CHUNK).next_power_of_two();
+                let chunks = 2_usize << arch::bits::log2(((len - 1) / RowSort::<R>::CHUNK) as u64);
                 let first = warp.once(|| {
                     Word::fetch(self.0.word(MOST_CHUNKS), Op::Max, chunks as u64, Order::Relaxed);
                     Word::fetch(self.0.word(TASK_COUNT), Op::Add, chunks as u64, Order::Relaxed)
@@ -326,8 +326,9 @@ impl<R: RowKernels> Routine for SortLongRows<R> {
             loop {
                 let ticket =
                     warp.once(|| Word::fetch(sort.word(TICKETS), Op::Add, 1, Order::Relaxed));
-                let step = Step::nth((ticket / shares) as u32, RowSort::<R>::WIDTH.ilog2());
-                if step.level > most_chunks.trailing_zeros() {
+                let step =
+                    Step::nth((ticket / shares) as u32, const { RowSort::<R>::WIDTH.ilog2() });
+                if step.level > arch::bits::log2(most_chunks) {
                     return;
                 }
                 let share = ticket % shares;

@@ -37,7 +37,7 @@ pub fn home_slot<K: Number>(key: K, slots: usize) -> (usize, K::Bits) {
     if bits == Word::ALL_ONES {
         return (slots, Zeroable::zeroed());
     }
-    ((hash(bits.into(), size_of::<K>()) >> (slots.leading_zeros() + 1)) as usize, bits)
+    ((hash(bits.into(), size_of::<K>()) >> (64 - arch::bits::log2(slots as u64))) as usize, bits)
 }
 
 /// A live table with keys of type `K`.

@@ -177,7 +177,8 @@ impl<T: Plain> Slots<T> {
                 let (start, mut k) = (start + before as usize, 0);
                 while k < len {
                     let all_fit = start + len as usize <= vec.capacity;
-                    let run = if all_fit { len } else { 1 + (joined >> k >> 1).trailing_ones() };
+                    let run =
+                        if all_fit { len } else { 1 + arch::bits::trailing_ones(joined >> k >> 1) };
                     fill_run(vec, start + k as usize, run, |j| item(k + j));
                     k += run;
                 }
