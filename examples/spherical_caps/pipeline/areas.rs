@@ -4,7 +4,7 @@ use caps_kernels::areas::{
     cut_caps, drop_nested_caps, find_neighbours, screen_circles, store_areas, sum_arcs,
 };
 use caps_kernels::geometry::Cap;
-use warpvec::{Device, DeviceRows, DeviceVec, Kernels, Result, Shape, over};
+use warpvec::{Device, DeviceRows, DeviceVec, Kernels, PendingCheck, Result, Shape, over};
 use warpvec_gpu::Compiled;
 
 use super::batches::{Attempt, Room, in_batches, shortfall};
@@ -17,6 +17,15 @@ const SMALL_BLOCK: u32 = 64;
 /// those, each warp has others beside it.
 pub(super) fn over_circles(most_caps: usize, warps: usize) -> Shape {
     over(((most_caps / 8).max(32), warps))
+}
+
+fn await_verdict(pending: &PendingCheck) -> Result<()> {
+    loop {
+        match pending.poll() {
+            Some(verdict) => return verdict,
+            None => std::thread::yield_now(),
+        }
+    }
 }
 
 /// The areas of a fixed number of spheres. Its memory is kept from one `measure` to the next.
@@ -70,6 +79,8 @@ where
                 over(spheres).with_block(SMALL_BLOCK),
                 (levels, buckets, members, first, &mut *neighbours),
             )?;
+            let pending = neighbours.check_later()?;
+
             all_caps.reset(spheres, most_caps)?;
             outer_caps.reset(spheres, most_caps)?;
             open_circles.clear()?;
@@ -85,18 +96,18 @@ where
             )?;
             kernels.launch(
                 drop_nested_caps::<R>(),
-                circles,
+                circles.with_block((32, 2)),
                 (&*all_caps, most_caps, &mut *outer_caps),
             )?;
             kernels.sort_rows(R::CAP_ROWS, outer_caps)?;
             kernels.launch(
                 screen_circles::<R>(),
-                circles_of_one,
+                circles_of_one.with_block((32, 4)),
                 (&*outer_caps, most_caps, &mut *open_circles),
             )?;
 
-            // The one wait of a batch. Until here, an overflow has only marked what came after it.
-            if let Some(caps_per_sphere) = shortfall(neighbours.check())? {
+            // The device has the launches above to get on with. An overflow has only marked their outputs.
+            if let Some(caps_per_sphere) = shortfall(await_verdict(&pending))? {
                 return Ok(Attempt::Needs(Room { caps_per_sphere, ..room }));
             }
 
