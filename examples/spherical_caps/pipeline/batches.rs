@@ -27,7 +27,7 @@ impl Default for Limits {
     /// Enough for a protein with the probe of water.
     fn default() -> Self {
         let room =
-            Room { caps_per_sphere: 96, vertices_per_sphere: 1100, vertices_per_circle: 112 };
+            Room { caps_per_sphere: 88, vertices_per_sphere: 1100, vertices_per_circle: 112 };
         Self { batch_bytes: 1 << 30, room }
     }
 }
