@@ -72,7 +72,8 @@ where
     cross_circles<R>: Compiled,
     count_exposed<R>: Compiled,
 {
-    let (device, count, limits) = (kernels.device(), spheres.len(), Limits::default());
+    let (device, count, limits) =
+        (kernels.device(), spheres.len(), Limits::for_device(&kernels.device()));
     let mut summary = String::new();
 
     let started = Instant::now();

@@ -69,6 +69,10 @@ where
     ) -> Result<()> {
         let Self { areas, neighbours, all_caps, outer_caps, open_circles, sums } = self;
         let Grid { levels, buckets, members, .. } = grid;
+        // Blocks of few warps fill a GPU best. The CPU does better to keep a sphere on one thread.
+        let is_cpu = kernels.device() == Device::cpu();
+        let in_warps =
+            |shape: Shape, warps| if is_cpu { shape } else { shape.with_block((32, warps)) };
         let bytes_per_sphere =
             |room: Room| room.caps_per_sphere * (12 + 2 * size_of::<Cap<R>>()) + 32;
         in_batches(0..grid.spheres(), limits, bytes_per_sphere, |batch, room| {
@@ -96,13 +100,13 @@ where
             )?;
             kernels.launch(
                 drop_nested_caps::<R>(),
-                circles.with_block((32, 2)),
+                in_warps(circles, 2),
                 (&*all_caps, most_caps, &mut *outer_caps),
             )?;
             kernels.sort_rows(R::CAP_ROWS, outer_caps)?;
             kernels.launch(
                 screen_circles::<R>(),
-                circles_of_one.with_block((32, 4)),
+                in_warps(circles_of_one, 4),
                 (&*outer_caps, most_caps, &mut *open_circles),
             )?;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use warpvec::{Error, Result};
+use warpvec::{Device, Error, Result};
 
 /// Batches that pass with more than the usual room, before the usual is tried again.
 const PATIENCE: usize = 8;
@@ -29,6 +29,15 @@ impl Default for Limits {
         let room =
             Room { caps_per_sphere: 88, vertices_per_sphere: 1100, vertices_per_circle: 112 };
         Self { batch_bytes: 1 << 30, room }
+    }
+}
+
+impl Limits {
+    /// A GPU needs large batches to be busy. The CPU pays for each page that it first touches, and so
+    /// for every byte of the first batch.
+    pub fn for_device(device: &Device) -> Self {
+        let default = Self::default();
+        if *device == Device::cpu() { Self { batch_bytes: 64 << 20, ..default } } else { default }
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! Each target provides the same names:
 //!
-//! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`;
+//! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`,
+//!   and `sort_alone` for where that holds;
 //! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`,
 //!   `WHOLE_WARPS`, `whole_warp_mask`;
 //! - waiting and failing: `barrier`, `spin`, `fail_on_unwind`;

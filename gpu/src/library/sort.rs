@@ -208,6 +208,10 @@ impl<R: RowKernels> Routine for SortShortRows<R> {
         unsafe {
             let warp = Group::warp();
             let (start, len) = if row < sort.storage.extent { sort.span(row) } else { (0, 0) };
+            if arch::deals_stretches() {
+                // The CPU's fast schedule pays for each shuffle, and has no need of a network.
+                return arch::sort_alone(sort.storage.slot::<R::Item>(start), len);
+            }
             self.list_long_rows(warp, row, len);
 
             let len = if (2..=RowSort::<R>::CHUNK).contains(&len) { len as u32 } else { 0 };

@@ -117,3 +117,10 @@ pub(crate) const WHOLE_WARPS: u32 = 1;
 pub(crate) fn whole_warp_mask() -> u32 {
     crate::arch::warp_mask()
 }
+
+/// Sorts `len` items that only this thread reaches.
+#[inline(always)]
+pub(crate) unsafe fn sort_alone<T: crate::SortKey>(items: *mut T, len: usize) {
+    // SAFETY: the caller's.
+    unsafe { core::slice::from_raw_parts_mut(items, len) }.sort_unstable_by(T::key_cmp);
+}

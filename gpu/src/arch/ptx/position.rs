@@ -54,3 +54,9 @@ pub(crate) const WHOLE_WARPS: u32 = crate::arch::WARP;
 pub(crate) fn whole_warp_mask() -> u32 {
     u32::MAX
 }
+
+/// Is called only where threads take stretches.
+#[inline(always)]
+pub(crate) unsafe fn sort_alone<T>(_: *mut T, _: usize) {
+    unreachable!()
+}
