@@ -51,7 +51,9 @@ def read_times(lines: Iterable[str]) -> Times:
             record = json.loads(line)
             times[record["case"], record["impl"]] = float(record["ms"])
         except (ValueError, KeyError, TypeError):
-            sys.exit(f"chart: line {number} is not a benchmark's result: {line.strip()[:80]}")
+            sys.exit(
+                f"chart: line {number} is not a benchmark's result: {line.strip()[:80]}"
+            )
     return times
 
 
@@ -65,7 +67,9 @@ def draw(times: Times) -> list[str]:
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 16}"'
         ' font-family="sans-serif" font-size="12" fill="#222">',
         '<rect width="100%" height="100%" fill="#fff"/>',
-        text(WIDTH / 2, 22, "middle", "How many times as fast as the peer (logarithmic)"),
+        text(
+            WIDTH / 2, 22, "middle", "How many times as fast as the peer (logarithmic)"
+        ),
     ]
     for power in range(-2, 5):
         x = LEVEL_X + power * OCTAVE
@@ -76,7 +80,9 @@ def draw(times: Times) -> list[str]:
     for row, (case, ours, peer) in enumerate(COMPARISONS):
         for name in (ours, peer):
             if not times.get((case, name), 0) > 0:
-                sys.exit(f"chart: there is no time for {name} in {case}; run every case")
+                sys.exit(
+                    f"chart: there is no time for {name} in {case}; run every case"
+                )
         ratio = times[case, peer] / times[case, ours]
         y, end = TOP + row * ROW, LEVEL_X + OCTAVE * math.log2(ratio)
         shapes += [

@@ -1,6 +1,10 @@
 //! Runs the code in the manual's pages as doctests.
 
 #[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/getting-started.md")]
 mod getting_started {}
 
