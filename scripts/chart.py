@@ -39,6 +39,7 @@ COMPARISONS = [
 WIDTH, TOP, ROW = 860, 56, 20
 # Where a ratio of 1 lies, and how far each doubling is from it.
 LEVEL_X, OCTAVE = 470, 72
+ROOT = 'xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" font-size="12"'
 FASTER, SLOWER = "#2e7d5b", "#c2502e"
 
 Times = dict[tuple[str, str], float]
@@ -64,8 +65,7 @@ def text(x: float, y: float, anchor: str, content: str) -> str:
 def draw(times: Times) -> list[str]:
     bottom = TOP + ROW * len(COMPARISONS)
     shapes = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 16}"'
-        ' font-family="sans-serif" font-size="12" fill="#222">',
+        f'<svg {ROOT} viewBox="0 0 {WIDTH} {bottom + 16}">',
         '<rect width="100%" height="100%" fill="#fff"/>',
         text(
             WIDTH / 2, 22, "middle", "How many times as fast as the peer (logarithmic)"
@@ -85,11 +85,11 @@ def draw(times: Times) -> list[str]:
                 )
         ratio = times[case, peer] / times[case, ours]
         y, end = TOP + row * ROW, LEVEL_X + OCTAVE * math.log2(ratio)
+        stroke = f'stroke="{FASTER if ratio >= 1 else SLOWER}" stroke-width="{ROW - 6}"'
         shapes += [
             text(8, y + 14, "start", f"{ours} against {peer}"),
             text(215, y + 14, "start", case),
-            f'<rect x="{min(end, LEVEL_X):.1f}" y="{y + 3}" width="{abs(end - LEVEL_X):.1f}"'
-            f' height="{ROW - 6}" fill="{FASTER if ratio >= 1 else SLOWER}"/>',
+            f'<path d="M{LEVEL_X} {y + ROW / 2}H{end:.1f}" {stroke}/>',
             text(max(end, LEVEL_X) + 6, y + 14, "start", f"{ratio:.2f}"),
         ]
     return [*shapes, "</svg>"]
