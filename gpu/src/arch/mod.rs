@@ -2,13 +2,12 @@
 //!
 //! Each target provides the same names:
 //!
-//! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`,
-//!   and `sort_alone` for where that holds;
-//! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`,
-//!   `WHOLE_WARPS`, `whole_warp_mask`;
+//! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`;
+//! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
 //! - waiting and failing: `barrier`, `spin`, `fail_on_unwind`;
 //! - memory: `read`, `write`, `load_two`, `fence`, [`Word`] for `u32` and `u64`, and `Shared`;
-//! - maths: `sqrt_f32`, `sqrt_f64`, `fma_f32`, `fma_f64`, rounding, and `opaque`.
+//! - maths: `sqrt_f32`, `sqrt_f64`, `fma_f32`, `fma_f64`, and rounding;
+//! - tuning: `WHOLE_WARPS`, `whole_warp_mask`, `sort_alone`, `opaque`.
 
 pub(crate) mod bits;
 #[cfg(not(target_arch = "nvptx64"))]

@@ -19,9 +19,3 @@ from_std! {
     ceil_f32(x): f32 = ceil;
     ceil_f64(x): f64 = ceil;
 }
-
-/// The CPU's registers need no looking after.
-#[inline(always)]
-pub(crate) fn opaque(value: u32) -> u32 {
-    value
-}

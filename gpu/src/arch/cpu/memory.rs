@@ -34,6 +34,12 @@ pub(crate) unsafe fn write<T: Copy>(at: *mut T, value: T) {
 }
 
 #[inline(always)]
+pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {
+    // SAFETY: the caller's.
+    unsafe { [Word::load(at, Order::Relaxed), Word::load(at.add(1), Order::Relaxed)] }
+}
+
+#[inline(always)]
 pub(crate) fn fence() {
     atomic::fence(Ordering::AcqRel);
 }

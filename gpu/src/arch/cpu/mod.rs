@@ -7,12 +7,13 @@ mod memory;
 #[cfg(loom)]
 mod shadow;
 mod sync;
+mod tuning;
 
 pub(super) mod target {
     pub(crate) use super::lane::{
         block_shape, block_xyz, deals_stretches, grid_shape, lane, thread_xyz,
     };
-    pub(crate) use super::{maths::*, memory::*, sync::*};
+    pub(crate) use super::{maths::*, memory::*, sync::*, tuning::*};
 }
 
 pub use lane::{Exchange, Lane, Scheduler, Site};

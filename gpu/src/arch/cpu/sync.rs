@@ -102,25 +102,3 @@ pub(crate) fn fail_on_unwind<R>(work: impl FnOnce() -> R) -> R {
     forget(guard);
     result
 }
-
-#[inline(always)]
-pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {
-    use crate::arch::{Order, Word};
-    // SAFETY: the caller's.
-    unsafe { [Word::load(at, Order::Relaxed), Word::load(at.add(1), Order::Relaxed)] }
-}
-
-/// The CPU gains nothing from a constant mask, so blocks of any size take the paths that use one.
-pub(crate) const WHOLE_WARPS: u32 = 1;
-
-#[inline(always)]
-pub(crate) fn whole_warp_mask() -> u32 {
-    crate::arch::warp_mask()
-}
-
-/// Sorts `len` items that only this thread reaches.
-#[inline(always)]
-pub(crate) unsafe fn sort_alone<T: crate::SortKey>(items: *mut T, len: usize) {
-    // SAFETY: the caller's.
-    unsafe { core::slice::from_raw_parts_mut(items, len) }.sort_unstable_by(T::key_cmp);
-}

@@ -70,12 +70,3 @@ pub(crate) unsafe fn write<T: Copy>(at: *mut T, item: T) {
         });
     }
 }
-
-/// `value`, where the optimiser cannot see how it was made. That keeps it from holding the parts, or
-/// all that follows from them, in a register each.
-#[inline(always)]
-pub(crate) fn opaque(mut value: u32) -> u32 {
-    // SAFETY: a comment.
-    unsafe { asm!("// opaque {}", inout(reg32) value, options(nomem, nostack)) };
-    value
-}

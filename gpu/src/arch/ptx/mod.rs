@@ -10,10 +10,13 @@ mod maths;
 mod position;
 mod shared;
 mod sync;
+mod tuning;
 mod words;
 
 pub(super) mod target {
-    pub(crate) use super::{atomic::*, items::*, maths::*, position::*, shared::*, sync::*};
+    pub(crate) use super::{
+        atomic::*, items::*, maths::*, position::*, shared::*, sync::*, tuning::*,
+    };
 }
 
 pub use entry::{compare_bytes, record_layout, trap};

@@ -45,18 +45,3 @@ pub(crate) fn lane() -> u32 {
 pub(crate) fn deals_stretches() -> bool {
     false
 }
-
-/// What a block's size must be a multiple of for [`whole_warp_mask`] to hold.
-pub(crate) const WHOLE_WARPS: u32 = crate::arch::WARP;
-
-/// `warp_mask` as a constant, which spares the assembler a check before each warp instruction.
-#[inline(always)]
-pub(crate) fn whole_warp_mask() -> u32 {
-    u32::MAX
-}
-
-/// Is called only where threads take stretches.
-#[inline(always)]
-pub(crate) unsafe fn sort_alone<T>(_: *mut T, _: usize) {
-    unreachable!()
-}

@@ -1,0 +1,27 @@
+//! What makes one target faster, and changes no result.
+
+use core::arch::asm;
+
+/// What a block's size must be a multiple of for [`whole_warp_mask`] to hold.
+pub(crate) const WHOLE_WARPS: u32 = crate::arch::WARP;
+
+/// `warp_mask` as a constant, which spares the assembler a check before each warp instruction.
+#[inline(always)]
+pub(crate) fn whole_warp_mask() -> u32 {
+    u32::MAX
+}
+
+/// Is called only where threads take stretches.
+#[inline(always)]
+pub(crate) unsafe fn sort_alone<T>(_: *mut T, _: usize) {
+    unreachable!()
+}
+
+/// `value`, where the optimiser cannot see how it was made. That keeps it from holding the parts, or
+/// all that follows from them, in a register each.
+#[inline(always)]
+pub(crate) fn opaque(mut value: u32) -> u32 {
+    // SAFETY: a comment.
+    unsafe { asm!("// opaque {}", inout(reg32) value, options(nomem, nostack)) };
+    value
+}
