@@ -121,24 +121,11 @@ impl Storage {
         }
     }
 
-    fn check_device(&self, writer: &Stream, stream: &Stream) -> Result<()> {
-        let (own, other) = (writer.backend().traits(), stream.backend().traits());
-        if own.identity == other.identity {
-            return Ok(());
-        }
-        let used_on = if own.name == other.name {
-            format!("another context of {}", other.name)
-        } else {
-            other.name.clone()
-        };
-        Err(Error::WrongDevice { what: self.describe(), belongs_to: own.name.clone(), used_on })
-    }
-
     /// Orders `stream` after the last write.
     pub(crate) fn read_on(&self, stream: &Stream) -> Result<()> {
         let mut uses = lock(&self.uses);
         if uses.writer != *stream && !uses.readers.contains(stream) {
-            self.check_device(&uses.writer, stream)?;
+            check_device(self.label, &uses.writer, stream)?;
             stream.queue().follow(uses.writer.queue())?;
             // A long-lived input must not keep every stream that ever read it. One that only this
             // list holds waits for its work when it is dropped.
@@ -160,18 +147,15 @@ impl Storage {
     }
 
     fn order_for_write(&mut self, stream: &Stream) -> Result<()> {
-        // The usual case in a loop, which takes no lock.
-        let uses = self.uses_mut();
-        if uses.writer == *stream && uses.readers.is_empty() {
-            return Ok(());
-        }
-        let uses = &mut *lock(&self.uses);
-        self.check_device(&uses.writer, stream)?;
+        let (label, uses) = (self.label, self.uses_mut());
+        check_device(label, &uses.writer, stream)?;
         for other in uses.readers.iter().chain([&uses.writer]).filter(|&other| other != stream) {
             stream.queue().follow(other.queue())?;
         }
         uses.readers.clear();
-        uses.writer.clone_from(stream);
+        if uses.writer != *stream {
+            uses.writer = stream.clone();
+        }
         Ok(())
     }
 
@@ -271,4 +255,18 @@ impl Storage {
     pub(crate) fn out_of_range(&self, start: usize, end: usize, len: usize) -> Error {
         Error::OutOfRange { container: self.describe(), start, end, len }
     }
+}
+
+/// Refuses `stream` for the container with this label, unless it is of the device of its `writer`.
+fn check_device(label: u64, writer: &Stream, stream: &Stream) -> Result<()> {
+    let (own, other) = (writer.backend().traits(), stream.backend().traits());
+    if own.identity == other.identity {
+        return Ok(());
+    }
+    let used_on = if own.name == other.name {
+        format!("another context of {}", other.name)
+    } else {
+        other.name.clone()
+    };
+    Err(Error::WrongDevice { what: label::describe(label), belongs_to: own.name.clone(), used_on })
 }
