@@ -86,7 +86,7 @@ impl<T: Plain> DeviceArena<T> {
     ///
     /// As for [`check`](Self::check).
     pub fn len(&self) -> Result<usize> {
-        Ok(self.storage.checked_header()?.need as usize)
+        self.storage.checked_len()
     }
 
     /// Whether there are no items.

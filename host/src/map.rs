@@ -193,7 +193,7 @@ impl<K: Number, V: Plain> DeviceMap<K, V> {
     ///
     /// As for [`check`](Self::check).
     pub fn len(&self) -> Result<usize> {
-        Ok(self.storage.checked_header()?.need as usize)
+        self.storage.checked_len()
     }
 
     /// Whether there are no keys.

@@ -213,7 +213,7 @@ impl<T: Plain> DevicePacked<T> {
     ///
     /// As for [`check`](Self::check).
     pub fn total_len(&self) -> Result<usize> {
-        Ok(self.storage.checked_header()?.need as usize)
+        self.storage.checked_len()
     }
 
     /// Copies the offsets to the host: where each row starts, and last where they all end.
@@ -253,10 +253,7 @@ impl<T: Plain> DevicePacked<T> {
     ///
     /// As for [`check`](Self::check), and if there is no such row.
     pub fn read_row(&self, row: usize) -> Result<Vec<T>> {
-        self.check()?;
-        if row >= self.rows() {
-            return Err(self.storage.out_of_range(row, row.saturating_add(1), self.rows()));
-        }
+        self.storage.check_row(row)?;
         let stream = self.storage.stream_to_read();
         // SAFETY: the stream is the last writer's, and the offsets are those of written items.
         unsafe {

@@ -242,10 +242,7 @@ impl<T: Plain> DeviceRows<T> {
     ///
     /// As for [`check`](Self::check), and if there is no such row.
     pub fn read_row(&self, row: usize) -> Result<Vec<T>> {
-        self.check()?;
-        if row >= self.rows() {
-            return Err(self.storage.out_of_range(row, row.saturating_add(1), self.rows()));
-        }
+        self.storage.check_row(row)?;
         let (stream, start) = (self.storage.stream_to_read(), row * self.capacity());
         // SAFETY: the stream is the last writer's, and every slot below the row's length is written.
         unsafe {

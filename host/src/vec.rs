@@ -196,7 +196,7 @@ impl<T: Plain> DeviceVec<T> {
     ///
     /// As for [`check`](Self::check), since a short count would be a loss too.
     pub fn len(&self) -> Result<usize> {
-        Ok(self.storage.checked_header()?.need as usize)
+        self.storage.checked_len()
     }
 
     /// Whether there are no items.
@@ -385,7 +385,7 @@ impl<T: Plain> DeviceVec<T> {
     }
 }
 
-pub(crate) fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
     let start = match range.start_bound() {
         Bound::Included(&start) => start,
         Bound::Excluded(&start) => start.saturating_add(1),

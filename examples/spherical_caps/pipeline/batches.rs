@@ -18,7 +18,6 @@ pub struct Limits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Room {
     pub caps_per_sphere: usize,
-
     pub vertices_per_sphere: usize,
     pub vertices_per_circle: usize,
 }

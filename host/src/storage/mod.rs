@@ -233,6 +233,20 @@ impl Storage {
         verdict.map(|()| header)
     }
 
+    /// The items or keys of a container that has no fault, and whose header counts them.
+    pub(crate) fn checked_len(&self) -> Result<usize> {
+        Ok(self.checked_header()?.need as usize)
+    }
+
+    /// Checks a container that has rows for a fault, and that `row` is one of them.
+    pub(crate) fn check_row(&self, row: usize) -> Result<()> {
+        self.checked_header()?;
+        if row >= self.extent {
+            return Err(self.out_of_range(row, row.saturating_add(1), self.extent));
+        }
+        Ok(())
+    }
+
     pub(crate) fn check_later(&self) -> Result<PendingCheck> {
         // SAFETY: the stream is the last writer's.
         let header =
