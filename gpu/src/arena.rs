@@ -5,8 +5,9 @@ use core::ops::{Index, Range};
 
 use crate::launch::storage_param;
 use crate::plain::Layout;
+use crate::scope::Crew;
 use crate::storage::{RawStorage, raw_twin};
-use crate::{Full, Items, Plain, Pusher};
+use crate::{AnyBits, Full, Items, Plain, Pusher};
 
 /// A run of items in a `DeviceArena`.
 ///
@@ -134,13 +135,27 @@ impl<T: Plain> Allocator<'_, T> {
     /// If `len` is 2^32 or more.
     #[inline(always)]
     pub fn alloc_with(&self, len: usize, item: impl FnMut(usize) -> T) -> Result<Handle<T>, Full> {
-        let start = self.items.extend_with(len, item)?;
-        Ok(Handle {
-            start: if len == 0 { 0 } else { start },
-            len: len as u32,
-            tag: self.tag,
-            items: PhantomData,
-        })
+        Ok(self.handle(self.items.extend_with(len, item)?, len as u32))
+    }
+
+    /// Allocates one run for a whole team, which fills it together.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub(crate) fn alloc_by(
+        &self,
+        crew: Crew,
+        len: u32,
+        item: impl FnMut(usize) -> T,
+    ) -> Result<Handle<T>, Full>
+    where
+        T: AnyBits,
+    {
+        Ok(self.handle(self.items.extend_by(crew, len, item)?, len))
+    }
+
+    #[inline(always)]
+    fn handle(&self, start: usize, len: u32) -> Handle<T> {
+        Handle { start: if len == 0 { 0 } else { start }, len, tag: self.tag, items: PhantomData }
     }
 
     /// Allocates a run that holds a copy of `items`.

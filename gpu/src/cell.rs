@@ -5,12 +5,12 @@ use core::ops::Deref;
 
 use bytemuck::Pod;
 
+use crate::Plain;
 use crate::arch::{self, Op, Order, Shared, Word};
-use crate::launch::{Duty, Needs, Param, Setup, storage_param};
+use crate::launch::{Duty, FromHost, Needs, Param, Setup, storage_param};
 use crate::plain::Layout;
-use crate::scope::InKernel;
+use crate::scope::{BlockScan, InKernel};
 use crate::storage::{Mark, RawStorage, WithScratch};
-use crate::{Block, Plain};
 
 /// The value of a `DeviceCell`, to read. The host passes `&cell`.
 ///
@@ -89,13 +89,14 @@ pub struct State {
     /// The header's `aside` counts the blocks that have finished, and is zero between launches. The
     /// scratch has room for a `Part` from each block.
     raw: WithScratch,
-    block: Block<'static>,
+    block: BlockScan,
     is_last: Shared,
     duty: Duty,
 }
 
 // SAFETY: only the step writes the cell, once every block has given up reading it.
 unsafe impl<Part: Plain + Pod, T: Plain> Param for LastBlock<'static, Part, T> {
+    type Source = FromHost;
     type Raw = WithScratch;
     type State = State;
     type View<'a> = LastBlock<'a, Part, T>;
@@ -103,13 +104,12 @@ unsafe impl<Part: Plain + Pod, T: Plain> Param for LastBlock<'static, Part, T> {
     const LAYOUT: Layout =
         Layout::named("LastBlock").and(<Part as Plain>::LAYOUT).and(<T as Plain>::LAYOUT);
     // Several items a thread leave the last block fewer parts to combine.
-    const NEEDS: Needs =
-        Block::NEEDS.and(Needs { shared_bytes: 16, items_per_thread: 16, ..Needs::NONE });
+    const NEEDS: Needs = Needs { items_per_thread: 16, ..Needs::block(BlockScan::BYTES + 16) };
 
     #[inline(always)]
     unsafe fn enter(raw: &WithScratch, setup: &mut Setup) -> State {
-        // SAFETY: `NEEDS` includes the block's.
-        let block = unsafe { Block::enter(&(), setup) };
+        let block =
+            BlockScan { partials: setup.shared(BlockScan::BYTES), barrier: setup.barrier() };
         State { raw: *raw, block, is_last: setup.shared(16), duty: Duty::new() }
     }
 
@@ -162,13 +162,14 @@ impl<Part: Plain + Pod, T: Plain> LastBlock<'_, Part, T> {
         let State { raw, block, is_last, duty } = self.state;
         let (parts, finished, blocks) =
             (raw.scratch.cast::<Part>(), raw.storage.aside(), arch::block_count());
-        let of_block = block.reduce(part, &combine);
+        let (thread, threads) = (arch::thread_in_block(), arch::block_threads());
 
         // SAFETY: each block writes its own part, and the last reads them only after its ticket.
-        // Every thread comes to the barrier, or fails the launch in `leave`.
+        // Every thread comes to the barrier, or fails the launch in `leave`. A `Part` is `Pod`.
         unsafe {
-            if block.thread() == 0 {
-                arch::write(parts.add(block.index()), of_block);
+            let of_block = block.scan(part, threads, &combine).total;
+            if thread == 0 {
+                arch::write(parts.add(arch::block_index()), of_block);
                 // Releases this block's part and its reads of the cell; in the last block, acquires
                 // those of all the others.
                 let before = Word::fetch(finished, Op::Add, 1, Order::AcqRel);
@@ -176,15 +177,15 @@ impl<Part: Plain + Pod, T: Plain> LastBlock<'_, Part, T> {
             }
             block.barrier();
             if is_last.read::<u32>() != 0 {
-                let stretch = blocks.div_ceil(block.threads() as usize);
-                let first = block.thread() as usize * stretch;
+                let stretch = blocks.div_ceil(threads as usize);
+                let first = thread as usize * stretch;
                 let own = (first..blocks.min(first + stretch))
                     .map(|i| arch::read(parts.add(i)))
                     .reduce(&combine);
                 let all = block
                     .scan(own.unwrap_or(part), blocks.div_ceil(stretch) as u32, &combine)
                     .total;
-                if block.thread() == 0 {
+                if thread == 0 {
                     Word::store(finished, 0, Order::Relaxed);
                     let mut value = arch::read(raw.storage.slot::<T>(0));
                     step(all, &mut value);

@@ -24,13 +24,14 @@
 //! |---|---|---|---|
 //! | `DeviceVec` | [`Items`] | [`Pusher`], [`Stage`], [`Tiles`], [`OrderedTiles`] | [`ItemsMut`], [`Atomics`] |
 //! | `DeviceRows` | [`Rows`] | [`RowPusher`], [`SortedRows`] | [`RowsMut`] |
-//! | `DevicePacked` | [`Packed`] | | [`PackedMut`], [`PackedItemsMut`], [`ColumnsMut`] |
+//! | `DevicePacked` | [`Packed`] | [`PackedPusher`] | [`PackedMut`], [`PackedItemsMut`], [`ColumnsMut`] |
 //! | `DeviceMap` | [`Map`] | [`MapInserter`], [`Aggregator`], [`SharedAggregator`] | |
 //! | `DeviceArena` | [`Arena`] | [`Allocator`] | |
 //! | `DeviceCell` | [`Value`] | | [`LastBlock`], [`Atomics`] |
 //!
 //! Any [`Plain`] value can be a parameter too. [`Thread`], [`Position`], [`Warp`] and [`Block`] come
-//! from the launch itself.
+//! from the launch itself. So do the containers that live on the chip: [`SharedArray`], [`WarpVec`]
+//! and [`BlockVec`]. A [`SharedSlice`] takes only its length from the host.
 
 #![no_std]
 #![cfg_attr(
@@ -45,6 +46,7 @@ extern crate std;
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("warpvec needs a 64-bit target, so that `usize` is the same on host and device");
 
+mod any_bits;
 mod arch;
 mod arena;
 mod cell;
@@ -58,27 +60,30 @@ mod plain;
 mod real;
 mod rows;
 mod scope;
+mod shared;
 mod sort_key;
 mod storage;
 mod unroll;
 mod vec;
 
+pub use any_bits::AnyBits;
 pub use arena::{Allocator, Arena, Handle, RawArena};
 pub use cell::{LastBlock, Value};
 pub use inline_vec::InlineVec;
 pub use launch::{Compiled, Kernel};
 pub use library::RowKernels;
 pub use map::{Aggregate, Aggregator, Map, MapInserter, Max, Min, RawMap, SharedAggregator, Sum};
-pub use number::Number;
-pub use packed::{ColumnsMut, Packed, PackedItemsMut, PackedMut, RawPacked};
+pub use number::{Integer, Number};
+pub use packed::{ColumnsMut, Packed, PackedItemsMut, PackedMut, PackedPusher, RawPacked};
 pub use plain::Plain;
 pub use real::Real;
 pub use rows::{RawRows, RowMut, RowPusher, Rows, RowsMut, SortedRows};
-pub use scope::{Block, Position, Thread, Warp};
+pub use scope::{Block, Position, Team, Thread, Warp};
+pub use shared::{BlockVec, SharedArray, SharedSlice, SharedVec, WarpVec};
 pub use sort_key::SortKey;
 pub use storage::Full;
 pub use vec::{Atomic, Atomics, Items, ItemsMut, OrderedTiles, Pusher, RawVec, Stage, Tiles};
-pub use warpvec_macros::{Plain, SortKey, kernel};
+pub use warpvec_macros::{AnyBits, Plain, SortKey, kernel};
 
 /// Iterators that methods return.
 pub mod iter {
@@ -89,10 +94,11 @@ pub mod iter {
 /// All that a kernel crate usually needs.
 pub mod prelude {
     pub use crate::{
-        Aggregator, Allocator, Arena, Atomics, Block, ColumnsMut, Full, Handle, InlineVec, Items,
-        ItemsMut, LastBlock, Map, MapInserter, Max, Min, OrderedTiles, Packed, PackedItemsMut,
-        PackedMut, Plain, Position, Pusher, Real, RowPusher, Rows, RowsMut, SharedAggregator,
-        SortKey, SortedRows, Stage, Sum, Thread, Tiles, Value, Warp, kernel,
+        Aggregator, Allocator, AnyBits, Arena, Atomics, Block, BlockVec, ColumnsMut, Full, Handle,
+        InlineVec, Items, ItemsMut, LastBlock, Map, MapInserter, Max, Min, OrderedTiles, Packed,
+        PackedItemsMut, PackedMut, PackedPusher, Plain, Position, Pusher, Real, RowPusher, Rows,
+        RowsMut, SharedAggregator, SharedArray, SharedSlice, SortKey, SortedRows, Stage, Sum,
+        Thread, Tiles, Value, Warp, WarpVec, kernel,
     };
 }
 
@@ -108,8 +114,10 @@ pub mod __private {
     pub use crate::launch::*;
     pub use crate::library::*;
     pub use crate::map::{home_slot, slots_for};
+    pub use crate::packed::Staging;
     pub use crate::plain::{Layout, has_padding};
-    pub use crate::rows::lock_free_padding;
+    pub use crate::rows::MAX_ROW_COUNT;
+    pub use crate::shared::shared_bytes;
     pub use crate::sort_key::precedes_or_ties;
     pub use crate::storage::{Header, MAX_NEED, Mark, RawStorage, WithScratch};
     pub use crate::vec::stored_len;

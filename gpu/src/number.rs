@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, cast};
 
-use crate::SortKey;
 use crate::arch::{Op, Order, Shared, Word};
+use crate::{AnyBits, SortKey};
 
 /// A number of 32 or 64 bits: `u32`, `i32`, `f32`, `u64`, `i64`, `f64` or `usize`.
 ///
@@ -30,7 +30,27 @@ use crate::arch::{Op, Order, Shared, Word};
     message = "`{Self}` is not a number of 32 or 64 bits",
     note = "atomics and map keys are `u32`, `i32`, `f32`, `u64`, `i64`, `f64` or `usize`"
 )]
-pub trait Number: SortKey + Pod + Arithmetic {}
+pub trait Number: AnyBits + SortKey + Pod + Arithmetic {}
+
+/// A [`Number`] that has atomic operations on its bits: any but a float.
+///
+/// ```
+/// # use warpvec_gpu::prelude::*;
+/// use warpvec_gpu::Integer;
+///
+/// fn raise<T: Integer>(flags: Atomics<T>, flag: T) {
+///     flags[0].fetch_or(flag);
+/// }
+/// # let _ = raise::<u32>;
+/// ```
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer of 32 or 64 bits")]
+pub trait Integer: Number {}
+
+impl Integer for u32 {}
+impl Integer for i32 {}
+impl Integer for u64 {}
+impl Integer for i64 {}
+impl Integer for usize {}
 
 /// How the hardware treats a number's bits. It seals [`Number`].
 pub trait Arithmetic: Copy {

@@ -6,7 +6,7 @@ use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAss
 
 use bytemuck::Pod;
 
-use crate::{SortKey, arch};
+use crate::{AnyBits, SortKey, arch};
 
 mod sealed {
     pub trait Sealed {}
@@ -20,7 +20,7 @@ macro_rules! real {
         /// kernels that work in either precision.
         ///
         /// Arithmetic, `sqrt`, `mul_add` and rounding give the same bits on every back end. The
-        /// other functions may differ in the last bit.
+        /// other functions may differ in the last bits.
         ///
         /// ```
         /// use warpvec_gpu::Real;
@@ -31,7 +31,7 @@ macro_rules! real {
         /// assert_eq!(length(3.0_f32, 4.0), 5.0);
         /// ```
         pub trait Real:
-            sealed::Sealed + SortKey + Pod + Debug + Default + PartialOrd + Sum + Neg<Output = Self>
+            sealed::Sealed + AnyBits + SortKey + Pod + Debug + Default + PartialOrd + Sum + Neg<Output = Self>
             + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
             + AddAssign + SubAssign + MulAssign + DivAssign
         {
@@ -94,6 +94,8 @@ real! {
     max(other) = f32::max, f64::max;
     /// The square root.
     sqrt() = arch::sqrt_f32, arch::sqrt_f64;
+    /// The reciprocal of the square root, which a GPU finds several times faster than either.
+    rsqrt() = arch::rsqrt_f32, arch::rsqrt_f64;
     /// `self * factor + term`, rounded once.
     mul_add(factor, term) = arch::fma_f32, arch::fma_f64;
     /// The nearest integer at or below.
@@ -121,7 +123,7 @@ real! {
     /// The arctangent, in radians.
     atan() = libm::atanf, libm::atan;
     /// The angle of the point `(x, self)`, from -π to π.
-    atan2(x) = libm::atan2f, libm::atan2;
+    atan2(x) = arch::atan2_f32, arch::atan2_f64;
     /// The hyperbolic tangent.
     tanh() = libm::tanhf, libm::tanh;
     /// e to the power of `self`.

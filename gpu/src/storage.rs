@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::arch::{self, Order, Word};
+use crate::arch::{Op, Order, ReadOnly, Word};
 
 /// The largest need that is counted exactly. Counters are pulled back to it, so they cannot wrap.
 pub const MAX_NEED: u64 = 1 << 61;
@@ -40,6 +40,50 @@ impl Mark {
     pub const NO_SUCH_ROW: u64 = 2;
     /// A kernel failed part way.
     pub const KERNEL_FAILED: u64 = 3;
+    /// A vector in shared memory overflowed. Many threads report that at once, so what they must
+    /// agree on shares a word: the kernel's label is above these bits of `kind`, and `value` is a
+    /// [`Shortfall`].
+    pub const SHARED_OVERFLOW: u64 = 4;
+    const KIND_BITS: u32 = 8;
+
+    /// The mark of a vector in the shared memory of the kernel with this label.
+    #[inline(always)]
+    pub(crate) fn shared_overflow(kernel: u64, shortfall: Shortfall) -> Self {
+        let kind = kernel << Self::KIND_BITS | Self::SHARED_OVERFLOW;
+        Self { kind, origin: 0, value: shortfall.0, limit: 0 }
+    }
+
+    #[inline(always)]
+    fn is_shared_overflow(&self) -> bool {
+        self.kind % (1 << Self::KIND_BITS) == Self::SHARED_OVERFLOW
+    }
+
+    /// The same mark, with each field as its documentation says.
+    pub fn unpacked(self) -> Self {
+        if !self.is_shared_overflow() {
+            return self;
+        }
+        Self {
+            kind: Self::SHARED_OVERFLOW,
+            origin: self.kind >> Self::KIND_BITS,
+            value: self.value >> 32,
+            limit: self.value & u64::from(u32::MAX),
+        }
+    }
+}
+
+/// The need and the capacity of a vector in shared memory, in one word that orders by need.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Shortfall(u64);
+
+impl Shortfall {
+    /// Everything fitted.
+    pub const NONE: Self = Self(0);
+
+    #[inline(always)]
+    pub(crate) fn new(need: u32, capacity: u32) -> Self {
+        if need > capacity { Self(u64::from(need) << 32 | u64::from(capacity)) } else { Self::NONE }
+    }
 }
 
 impl Header {
@@ -92,32 +136,66 @@ impl RawStorage {
         self.items.cast::<T>().wrapping_add(index)
     }
 
+    /// The same storage, for a launch that writes none of it.
+    #[inline(always)]
+    pub(crate) fn read_only(self, read_only: ReadOnly) -> Self {
+        Self {
+            header: read_only.derive(self.header),
+            index: read_only.derive(self.index),
+            items: read_only.derive(self.items),
+            ..self
+        }
+    }
+
     /// The container's fault, judged by a need that no thread of this launch changes.
     ///
     /// # Safety
     ///
-    /// The storage is live, and only the calling thread accesses its mark.
+    /// The storage is live, and the launch changes its mark only by [`inherit`](Self::inherit).
     #[inline(always)]
     pub(crate) unsafe fn fault(&self, need: *const u64) -> Option<Mark> {
-        // SAFETY: the caller's.
-        let (need, mark) = unsafe {
-            (Word::load(need, Order::Relaxed), arch::read(&raw const (*self.header).mark))
-        };
-        Header { need, aside: 0, mark }.fault(self.capacity, self.label)
+        // SAFETY: the header is live, and its words are accessed atomically.
+        unsafe {
+            let (own, load) = (&raw const (*self.header).mark, |at| Word::load(at, Order::Relaxed));
+            let mark = Mark {
+                kind: load(&raw const (*own).kind),
+                origin: load(&raw const (*own).origin),
+                value: load(&raw const (*own).value),
+                limit: load(&raw const (*own).limit),
+            };
+            Header { need: load(need), aside: 0, mark }.fault(self.capacity, self.label)
+        }
     }
 
-    /// Records `mark`, unless an earlier one is there.
+    /// Records `mark`, unless an earlier one is there. Any thread may.
+    ///
+    /// The accesses are relaxed: the thread that sets `kind` owns the other fields, and they are read
+    /// after the launch has ended.
     ///
     /// # Safety
     ///
     /// As for [`fault`](Self::fault).
     #[inline(always)]
     pub(crate) unsafe fn inherit(&self, mark: Mark) {
-        // SAFETY: the caller's.
+        // SAFETY: the header is live, and its words are accessed atomically.
         unsafe {
             let own = &raw mut (*self.header).mark;
-            if arch::read(own).kind == 0 {
-                arch::write(own, mark);
+            let (kind, value) = (&raw mut (*own).kind, &raw mut (*own).value);
+            // The loads keep the threads that have nothing to add from queueing on one address.
+            let mut before = Word::load(kind, Order::Relaxed);
+            if before == 0 {
+                before = Word::compare_and_swap(kind, 0, mark.kind);
+            }
+            if mark.is_shared_overflow() {
+                if (before == 0 || before == mark.kind)
+                    && Word::load(value, Order::Relaxed) < mark.value
+                {
+                    Word::fetch(value, Op::Max, mark.value, Order::Relaxed);
+                }
+            } else if before == 0 {
+                Word::store(&raw mut (*own).origin, mark.origin, Order::Relaxed);
+                Word::store(value, mark.value, Order::Relaxed);
+                Word::store(&raw mut (*own).limit, mark.limit, Order::Relaxed);
             }
         }
     }
@@ -127,12 +205,12 @@ impl RawStorage {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct WithScratch {
-    /// The container.
-    pub storage: RawStorage,
     /// The memory, aligned to 16 bytes.
     pub scratch: *mut u64,
     /// Its size.
     pub scratch_words: usize,
+    /// The container.
+    pub storage: RawStorage,
 }
 
 impl From<RawStorage> for WithScratch {

@@ -89,12 +89,12 @@ impl<Part: Plain + Pod, T: Plain> Arg<LastBlock<'static, Part, T>> for &mut Devi
         Loan::Write(&mut self.storage, Reach::Everything)
     }
 
-    fn scratch_words(lending: &Lending<'_>) -> usize {
-        2 * (lending.geometry.blocks() * size_of::<Part>()).div_ceil(16).max(1)
+    fn scratch_words(&self, lending: &Lending<'_>) -> usize {
+        (lending.geometry.blocks() * size_of::<Part>()).div_ceil(8).max(1)
     }
 
     fn lend(&mut self, lending: &mut Lending<'_>) -> Result<WithScratch> {
-        let words = <Self as Arg<LastBlock<'static, Part, T>>>::scratch_words(lending);
-        Ok(lending.with_scratch(&self.storage, words))
+        // SAFETY: that is no word. Each block writes its part before any reads it.
+        unsafe { lending.with_zeroed(&self.storage, 0) }
     }
 }

@@ -61,7 +61,7 @@ pub use arena::{DeviceArena, HostArena};
 pub use cell::DeviceCell;
 pub use device::Device;
 pub use error::{Error, Result};
-pub use launch::{Arg, Args, Code, Dimensions, Kernels, Shape, Work, over};
+pub use launch::{Arg, Args, Code, Dimensions, Kernels, Shape, SharedLen, Work, over};
 pub use map::DeviceMap;
 pub use packed::DevicePacked;
 pub use rows::DeviceRows;
@@ -71,8 +71,8 @@ pub use stream::Stream;
 pub use vec::DeviceVec;
 #[doc(no_inline)]
 pub use warpvec_gpu::{
-    Aggregate, Compiled, Handle, InlineVec, Kernel, Max, Min, Number, Plain, RowKernels, SortKey,
-    Sum,
+    Aggregate, AnyBits, Compiled, Handle, InlineVec, Kernel, Max, Min, Number, Plain, RowKernels,
+    SortKey, Sum,
 };
 
 /// Locks past a poisoning: each of this crate's locks guards a value that is valid at every step.

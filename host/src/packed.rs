@@ -3,20 +3,22 @@
 use std::alloc::Layout;
 use std::marker::PhantomData;
 
-use warpvec_gpu::__private::{PackItems, Scan};
-use warpvec_gpu::{ColumnsMut, Packed, PackedItemsMut, PackedMut, Plain};
+use warpvec_gpu::__private::{PackItems, Scan, Staging, WithScratch};
+use warpvec_gpu::{ColumnsMut, Packed, PackedItemsMut, PackedMut, PackedPusher, Plain};
 
-use crate::launch::{Extent, lends};
+use crate::launch::{Extent, Lending, Loan, lends};
 use crate::rows::check_row_count;
-use crate::storage::{Kind, Memory, Storage, array, container_methods, item_layout, raw_methods};
+use crate::storage::{
+    Kind, Memory, Reach, Storage, array, container_methods, item_layout, raw_methods,
+};
 use crate::vec::reallocate;
-use crate::{Device, DeviceRows, DeviceVec, Kernels, Result, Shape, Work, over};
+use crate::{Arg, Device, DeviceRows, DeviceVec, Error, Kernels, Result, Shape, Work, over};
 
 /// A jagged array on a device: the items of all rows end to end, and the offset of each row.
 ///
-/// It wastes no slot, and kernels can read it and change its items, but not push to it. It comes
-/// from the host's slices, from lengths that a kernel has counted, from [`DeviceRows`], or from pairs
-/// by [`group_sorted`](Kernels::group_sorted).
+/// No row has a capacity of its own, so none wastes a slot. It comes from the host's slices, from
+/// lengths that a kernel has counted, from [`DeviceRows`], from pairs by
+/// [`group_sorted`](Kernels::group_sorted), or from kernels that append through a `PackedPusher`.
 ///
 /// ```
 /// use warpvec::{Device, DevicePacked};
@@ -40,6 +42,13 @@ struct Jagged;
 impl Kind for Jagged {
     fn name(&self) -> &'static str {
         "DevicePacked"
+    }
+
+    fn grow(&self, storage: &mut Storage, need: usize) -> Result<()> {
+        let len = storage.header()?.need as usize;
+        // The margin bounds the retries when each one raises the need a little.
+        let roomy = (storage.capacity + storage.capacity / 4).min(u32::MAX as usize);
+        reallocate(storage, len, need.max(roomy))
     }
 }
 
@@ -207,6 +216,34 @@ impl<T: Plain> DevicePacked<T> {
         self.storage.extent
     }
 
+    /// The items that all rows together have room for.
+    pub fn capacity(&self) -> usize {
+        self.storage.capacity
+    }
+
+    /// Gives the rows room for at least `capacity` items in all, and keeps what they hold.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # Device::cpu().set_default();
+    /// let mut packed = DevicePacked::from_slices(&[[1, 2]])?;
+    /// packed.grow_to(100)?;
+    /// assert_eq!((packed.capacity(), packed.items()?), (100, vec![1, 2]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), and if the device has not that much memory. The rows are then
+    /// unchanged.
+    pub fn grow_to(&mut self, capacity: usize) -> Result<()> {
+        let len = self.total_len()?;
+        if capacity > self.capacity() {
+            reallocate(&mut self.storage, len, capacity)?;
+        }
+        Ok(())
+    }
+
     /// The number of items in all rows.
     ///
     /// # Errors
@@ -289,3 +326,51 @@ lends!([T: Plain] &DevicePacked<T> => Packed<'static, T>);
 lends!([T: Plain] mut DevicePacked<T> => PackedMut<'static, T>, Everything);
 lends!([T: Plain] mut DevicePacked<T> => PackedItemsMut<'static, T>, Everything);
 lends!([T: Plain, const N: usize] mut DevicePacked<T> => ColumnsMut<'static, T, N>, Everything);
+
+/// The scratch is a `Staging`'s, and then the scan's.
+#[diagnostic::do_not_recommend]
+impl<T: Plain> Arg<PackedPusher<'static, T>> for &mut DevicePacked<T> {
+    const SETTLES: bool = true;
+
+    fn loan(&mut self) -> Loan<'_> {
+        Loan::Write(&mut self.storage, Reach::Everything)
+    }
+
+    fn scratch_words(&self, _: &Lending<'_>) -> usize {
+        let capacity = self.capacity().min(u32::MAX as usize);
+        Staging::<T>::scratch_words(self.rows(), capacity) + scan_shape(self.rows()).1
+    }
+
+    fn lend(&mut self, lending: &mut Lending<'_>) -> Result<WithScratch> {
+        if self.capacity() > u32::MAX as usize {
+            let unit = "items behind a `PackedPusher`".to_owned();
+            return Err(Error::TooLarge { count: self.capacity() as u128, unit });
+        }
+        let work = over(self.rows().max(self.capacity()));
+        // SAFETY: it asked for the staging's words.
+        unsafe {
+            let raw =
+                lending.with_zeroed(&self.storage, Staging::<T>::zeroed_words(self.rows()))?;
+            lending.settle(&self.storage, Staging::<T>::TAKE_OUT, work, lending.scratch)?;
+            Ok(raw)
+        }
+    }
+
+    fn finish(&mut self, lending: &Lending<'_>) -> Result<()> {
+        let (len, sums) = (self.rows(), self.storage.raw().index.cast::<u64>());
+        let (shape, words) = scan_shape(len);
+        // SAFETY: the staging starts with a length for each row, the scan's words follow it, and the
+        // index has room for each sum and the total.
+        let place_items = || unsafe {
+            let scratch = lending.zero(Staging::<T>::scratch_words(len, self.capacity()), words)?;
+            let (counts, total) = (lending.scratch.cast(), sums.wrapping_add(len));
+            lending
+                .kernels
+                .run(shape, Scan { counts, count_bytes: 4, len, sums, total, scratch })?;
+            let work = over(self.capacity());
+            lending.settle(&self.storage, Staging::<T>::PUT_BACK, work, lending.scratch)
+        };
+        // The offsets may be ahead of the items.
+        place_items().inspect_err(|_| _ = self.clear())
+    }
+}

@@ -4,12 +4,15 @@ use std::alloc::Layout;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use warpvec_gpu::__private::{Header, PadRows, lock_free_padding};
+use warpvec_gpu::__private::{Header, MAX_ROW_COUNT, RowSort, WithScratch};
 use warpvec_gpu::{Plain, RowPusher, Rows, RowsMut, SortKey, SortedRows};
 
-use crate::launch::{Extent, lends};
-use crate::storage::{Kind, Memory, Storage, array, container_methods, item_layout, raw_methods};
-use crate::{Device, Error, Kernels, Result, Work, over};
+use crate::launch::{Extent, Lending, Loan, lends};
+use crate::sort::RowSorting;
+use crate::storage::{
+    Kind, Memory, Reach, Storage, array, container_methods, item_layout, raw_methods,
+};
+use crate::{Arg, Device, Error, Kernels, Result, Work};
 
 /// A fixed number of rows on a device, each a vector with the same capacity: a list for each body,
 /// cell or circle.
@@ -62,6 +65,14 @@ fn slots(item: Layout, rows: usize, capacity: usize) -> Result<Layout> {
     array(item, rows.checked_mul(capacity).ok_or_else(too_large)?)
 }
 
+/// Refuses a row that its count could not fill, on a device that had the memory for it.
+fn check_capacity(item: Layout, rows: usize, capacity: usize) -> Result<()> {
+    if item.size() > 0 && rows > 0 && capacity as u64 >= MAX_ROW_COUNT {
+        return Err(Error::TooLarge { count: capacity as u128, unit: "items in a row".to_owned() });
+    }
+    Ok(())
+}
+
 fn counts(storage: &Storage) -> Result<Vec<usize>> {
     // SAFETY: the stream is the last writer's, and any bits are a count.
     unsafe { storage.index.download(&storage.stream_to_read(), 0..storage.extent) }
@@ -69,7 +80,6 @@ fn counts(storage: &Storage) -> Result<Vec<usize>> {
 
 fn empty_rows(storage: &mut Storage) -> Result<()> {
     let stream = storage.stream_to_write()?;
-    storage.is_padded = false;
     // SAFETY: the stream is ordered.
     unsafe { storage.index.fill(&stream, 0..storage.extent * 8, 0) }
 }
@@ -77,10 +87,11 @@ fn empty_rows(storage: &mut Storage) -> Result<()> {
 fn widen(storage: &mut Storage, capacity: usize) -> Result<()> {
     let stream = storage.stream_to_write()?;
     let items = Memory::zeroed(slots(storage.item, storage.extent, capacity)?, &stream)?;
+    check_capacity(storage.item, storage.extent, capacity)?;
     let used = storage.extent * storage.capacity * storage.item.size();
     // SAFETY: the stream is ordered for the storage, and the allocation is new.
     unsafe { items.spread(&stream, &storage.items, used, storage.extent) }?;
-    (storage.items, storage.capacity, storage.is_padded) = (items, capacity, false);
+    (storage.items, storage.capacity) = (items, capacity);
     Ok(())
 }
 
@@ -94,7 +105,7 @@ impl Kind for Strided {
         widen(storage, need.max(storage.capacity + storage.capacity / 4))
     }
 
-    /// A row may be locked, or count a slot that was never written.
+    /// A row may be unsettled, or count a slot that was never written.
     fn recover(&self, storage: &mut Storage, _: Header) -> Result<Header> {
         empty_rows(storage).map(|()| Header::default())
     }
@@ -276,6 +287,7 @@ impl<T: Plain> DeviceRows<T> {
             (memory.bytes() < layout.size()).then(|| Memory::zeroed(layout, &stream)).transpose()
         };
         let items = enlarged(&storage.items, slots(storage.item, rows, capacity)?)?;
+        check_capacity(storage.item, rows, capacity)?;
         if let Some(index) = enlarged(&storage.index, array(Layout::new::<u64>(), rows)?)? {
             storage.index = index;
         }
@@ -302,25 +314,8 @@ impl<T: Plain> DeviceRows<T> {
     }
 
     fn lend_to_owners(&mut self, kernels: &Kernels) -> Result<()> {
-        self.storage.is_padded = false;
         // SAFETY: a launch has ordered its stream before it lends.
         unsafe { self.storage.set_need_aside(kernels.stream()) }
-    }
-
-    fn lend_to_sort(&mut self, kernels: &Kernels) -> Result<()>
-    where
-        T: SortKey,
-    {
-        if let Some(padding) = lock_free_padding::<T>().filter(|_| !self.storage.is_padded) {
-            let pad = PadRows { rows: self.storage.raw(), item_bytes: size_of::<T>(), padding };
-            // SAFETY: a launch has ordered its stream before it lends.
-            unsafe {
-                kernels
-                    .run(over((self.capacity().min(32 + self.capacity() / 16), self.rows())), pad)
-            }?;
-            self.storage.is_padded = true;
-        }
-        Ok(())
     }
 }
 
@@ -335,4 +330,42 @@ impl<T: Plain> Extent for &DeviceRows<T> {
 lends!([T: Plain] &DeviceRows<T> => Rows<'static, T>);
 lends!([T: Plain] mut DeviceRows<T> => RowPusher<'static, T>, Index);
 lends!([T: Plain] mut DeviceRows<T> => RowsMut<'static, T>, Everything, DeviceRows::lend_to_owners);
-lends!([T: SortKey] mut DeviceRows<T> => SortedRows<'static, T>, Everything, DeviceRows::lend_to_sort);
+
+impl<T: SortKey> DeviceRows<T> {
+    /// The scratch by which full rows keep their least items. A launch that is then undone needs none.
+    fn guard_words(&self, lending: &Lending<'_>) -> usize {
+        if lending.will_retry { 0 } else { SortedRows::<T>::scratch_words(self.rows()) }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: SortKey> Arg<SortedRows<'static, T>> for &mut DeviceRows<T> {
+    const SETTLES: bool = true;
+
+    fn loan(&mut self) -> Loan<'_> {
+        Loan::Write(&mut self.storage, Reach::Everything)
+    }
+
+    /// The sort starts when the guards are done with, and takes their place.
+    fn scratch_words(&self, lending: &Lending<'_>) -> usize {
+        self.guard_words(lending).max(RowSorting::of::<T>(&self.storage, false).scratch_words)
+    }
+
+    fn lend(&mut self, lending: &mut Lending<'_>) -> Result<WithScratch> {
+        // SAFETY: it asked for those words.
+        unsafe { lending.with_zeroed(&self.storage, self.guard_words(lending)) }
+    }
+
+    fn finish(&mut self, lending: &Lending<'_>) -> Result<()> {
+        let sorting = RowSorting::of::<T>(&self.storage, false);
+        // SAFETY: the view's passes are the launches of a sort, whose scratch it asked for.
+        unsafe {
+            lending.zero(0, sorting.scratch_words.min(RowSort::<T>::ZEROED_WORDS))?;
+            lending.settle(&self.storage, 0, sorting.short_rows, lending.scratch)?;
+            match sorting.long_rows {
+                Some(shape) => lending.settle(&self.storage, 1, shape, lending.scratch),
+                None => Ok(()),
+            }
+        }
+    }
+}

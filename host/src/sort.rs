@@ -7,7 +7,7 @@ use std::ptr;
 use warpvec_gpu::__private::{
     CountBuckets, Pairs, Partition, RowSort, Scan, Scatter, SortLongRows, SortShortRows,
 };
-use warpvec_gpu::{Plain, RowKernels};
+use warpvec_gpu::{Plain, RowKernels, SortKey};
 
 use crate::packed::scan_shape;
 use crate::storage::{Memory, Storage, array};
@@ -62,6 +62,26 @@ impl<T: Plain> sealed::Rows for DevicePacked<T> {
 /// A block for each `tile` of `items`, and at least one.
 fn tiles(items: usize, tile: usize) -> Shape {
     Shape::new(u32::try_from(items.div_ceil(tile).max(1)).unwrap_or(u32::MAX), 1)
+}
+
+/// The launches of a [`RowSort`], and its scratch.
+pub(crate) struct RowSorting {
+    pub short_rows: Shape,
+    /// If a row can be too long for the first.
+    pub long_rows: Option<Shape>,
+    pub scratch_words: usize,
+}
+
+impl RowSorting {
+    pub fn of<T: SortKey>(rows: &Storage, is_packed: bool) -> Self {
+        let items = if is_packed { rows.capacity } else { rows.capacity * rows.extent };
+        let has_long_rows = rows.capacity > RowSort::<T>::CHUNK && size_of::<T>() > 0;
+        Self {
+            short_rows: tiles(rows.extent, RowSort::<T>::TILE),
+            long_rows: has_long_rows.then(|| over(items.div_ceil(RowSort::<T>::CHUNK) * 32)),
+            scratch_words: if has_long_rows { RowSort::<T>::scratch_words(items) } else { 0 },
+        }
+    }
 }
 
 /// Hands out parts of the scratch, each aligned for any item.
@@ -142,26 +162,16 @@ impl Kernels {
     ) -> Result<()> {
         let storage = rows.storage(sealed::Key);
         storage.write_on(self.stream())?;
-        let items = if C::IS_PACKED { storage.capacity } else { storage.capacity * storage.extent };
-        let has_long_rows = storage.capacity > RowSort::<R>::CHUNK;
-        let words = RowSort::<R>::scratch_words(items);
-        let scratch = has_long_rows
-            .then(|| self.stream().scratch(words, RowSort::<R>::ZEROED_WORDS))
+        let sorting = RowSorting::of::<R::Item>(storage, C::IS_PACKED);
+        let scratch = (sorting.scratch_words > 0)
+            .then(|| self.stream().scratch(sorting.scratch_words, RowSort::<R::Item>::ZEROED_WORDS))
             .transpose()?;
-        let sort = RowSort::<R> {
-            storage: storage.raw(),
-            is_packed: C::IS_PACKED.into(),
-            scratch: scratch.as_ref().map_or(ptr::null_mut(), |scratch| scratch.words),
-            kernels: PhantomData,
-        };
-        // SAFETY: the stream is ordered, there is a thread for each row, and there is scratch
-        // whenever a row can be long enough to use it.
+        let words = scratch.as_ref().map_or(ptr::null_mut(), |scratch| scratch.words);
+        let sort = RowSort::new(storage.raw(), C::IS_PACKED, words);
+        // SAFETY: the stream is ordered, and the shapes and scratch are those of these rows.
         let run = || unsafe {
-            self.run(tiles(storage.extent, SortShortRows::<R>::TILE), SortShortRows(sort))?;
-            if has_long_rows {
-                self.run(over(items.div_ceil(RowSort::<R>::CHUNK) * 32), SortLongRows(sort))?;
-            }
-            Ok(())
+            self.run(sorting.short_rows, SortShortRows::<R>(sort))?;
+            sorting.long_rows.map_or(Ok(()), |shape| self.run(shape, SortLongRows::<R>(sort)))
         };
         let sorted = run();
         if let Err(Error::KernelFailed { device_usable: true, .. }) = sorted {
@@ -210,7 +220,7 @@ impl Kernels {
         let mut measure = Carver(ptr::without_provenance_mut(8));
         Workspace::carve::<R::Item>(&mut measure, rows.rows(), most, &shifts);
         // The sort's scratch is taken now too, as by then it would be too late to fail.
-        let sort_words = RowSort::<R>::scratch_words(most.max(rows.storage.capacity));
+        let sort_words = RowSort::<R::Item>::scratch_words(most.max(rows.storage.capacity));
         let scratch = stream.scratch(sort_words.max(measure.0.addr() / 8), 0)?;
         let workspace =
             Workspace::carve::<R::Item>(&mut Carver(scratch.words), rows.rows(), most, &shifts);

@@ -420,13 +420,14 @@ impl<T: Plain> Arg<OrderedTiles<'static, T>> for &mut DeviceVec<T> {
         Loan::Write(&mut self.storage, Reach::Header)
     }
 
-    fn scratch_words(lending: &Lending<'_>) -> usize {
+    fn scratch_words(&self, lending: &Lending<'_>) -> usize {
         OrderedTiles::<T>::scratch_words(lending.longest, lending.geometry.block_threads())
             .next_multiple_of(2)
     }
 
     fn lend(&mut self, lending: &mut Lending<'_>) -> Result<WithScratch> {
-        let words = <Self as Arg<OrderedTiles<'static, T>>>::scratch_words(lending);
-        Ok(lending.with_scratch(&self.storage, words))
+        let words = <Self as Arg<OrderedTiles<'static, T>>>::scratch_words(self, lending);
+        // SAFETY: it asked for those words.
+        unsafe { lending.with_zeroed(&self.storage, words) }
     }
 }

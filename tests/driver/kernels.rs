@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use warpvec::{Code, Device, Kernels, Result};
-use warpvec_gpu::__private::{Arguments, layout_of};
+use warpvec_gpu::__private::{Arguments, Job, Settle, layout_of};
 use warpvec_gpu::prelude::*;
 use warpvec_gpu::{Compiled, Kernel};
 
@@ -17,7 +17,7 @@ macro_rules! kernels {
 
         // These come first, so they win over any of the same name.
         static PTX: LazyLock<String> = LazyLock::new(|| {
-            [$(entry::<$name>(layout_of::<$name>()),)* COMPILED.to_owned()].concat()
+            [$(entries::<$name>(),)* COMPILED.to_owned()].concat()
         });
     };
 }
@@ -36,6 +36,11 @@ kernels! {
     count(SharedAggregator<u32, Sum<u32>>);
     allocate(Allocator<u32>);
     total(Items<u32>, LastBlock<u32, u32>);
+}
+
+/// The kernel's own entry point, and the one that settles its arguments.
+fn entries<K: Kernel + Compiled>() -> String {
+    entry::<K>(layout_of::<K>()) + &entry::<Job<Settle<K>>>(layout_of::<Job<Settle<K>>>())
 }
 
 /// An empty entry point for `K`, which records `layout`.

@@ -11,12 +11,6 @@ use syn::{
     Signature, Token, Type, parenthesized,
 };
 
-/// The parameters that the launch provides. A macro cannot ask a type, so it goes by the name.
-const SCOPES: [&str; 4] = ["Thread", "Position", "Warp", "Block"];
-
-/// The longest tuple that is a list of parameters.
-const MAX_PARAMS: usize = 12;
-
 /// What stands in the attribute's parentheses.
 pub struct Options {
     instances: Vec<AngleBracketedGenericArguments>,
@@ -141,43 +135,24 @@ fn declare(ItemFn { attrs, vis, sig, .. }: &ItemFn) -> TokenStream {
     }
 }
 
-fn is_scope(ty: &Type) -> bool {
-    match ty {
-        Type::Group(group) => is_scope(&group.elem),
-        Type::Path(path) => path
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| SCOPES.iter().any(|scope| last.ident == scope)),
-        _ => false,
-    }
-}
-
 fn implement_body(function: &ItemFn) -> Result<TokenStream> {
     let private = quote!(::warpvec_gpu::__private);
-    let (mut params, mut scopes, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut types, mut arguments, mut rest) = (Vec::new(), Vec::new(), quote!(__views));
     for input in &function.sig.inputs {
         let FnArg::Typed(syn::PatType { ty, .. }) = input else {
             return Err(Error::new_spanned(input, "a kernel is a free function, not a method"));
         };
-        let (list, types) = if is_scope(ty) {
-            (quote!(scopes), &mut scopes)
-        } else {
-            (quote!(params), &mut params)
-        };
-        if types.len() == MAX_PARAMS {
-            return Err(Error::new_spanned(
-                input,
-                "a kernel takes at most 12 arguments; gather values in a struct",
-            ));
-        }
-        let position = syn::Index::from(types.len());
-        arguments.push(quote_spanned!(ty.span()=> #list.#position));
         types.push(quote_spanned!(ty.span()=> <fn(&()) -> #ty as #private::Static>::Type));
+        arguments.push(quote_spanned!(ty.span()=> #rest.0));
+        rest = quote!(#rest.1);
     }
     // An error about a parameter's type then points at the parameters, and not at the attribute.
-    let params = quote_spanned!(function.sig.paren_token.span.join()=> (#(#params,)*));
-    let nothing = scopes.iter().fold(quote!(()), |rest, _| quote!(#private::Cons((), #rest)));
+    let span = function.sig.paren_token.span.join();
+    let chain = types.iter().rfold(
+        quote_spanned!(span=> ()),
+        |tail, head| quote_spanned!(span=> ::warpvec_gpu::__private::Cons<#head, #tail>),
+    );
+    let params = quote_spanned!(span=> <#chain as ::warpvec_gpu::__private::Chain>::Arguments);
 
     let mut body = function.clone();
     body.attrs.retain(|attribute| {
@@ -196,15 +171,10 @@ fn implement_body(function: &ItemFn) -> Result<TokenStream> {
     Ok(quote! {
         impl #impl_generics ::warpvec_gpu::Kernel for #name #type_generics #where_clause {
             type Params = #params;
-            type Scopes = (#(#scopes,)*);
-            const SCOPES: <Self::Scopes as #private::ParamList>::Raw = #nothing;
+            type Chain = #chain;
 
             #[inline(always)]
-            #[allow(unused_variables)]
-            fn call(
-                params: <Self::Params as #private::ParamList>::Views<'_>,
-                scopes: <Self::Scopes as #private::ParamList>::Views<'_>,
-            ) {
+            fn call(__views: <Self::Chain as #private::Chain>::Views<'_>) {
                 // Inlined, so that the state behind the views stays in registers.
                 #[inline(always)]
                 #[warn(unused_variables)]
@@ -218,13 +188,19 @@ fn implement_body(function: &ItemFn) -> Result<TokenStream> {
 }
 
 fn instantiate(ty: TokenStream, name: &str, symbol: &str) -> TokenStream {
+    let settle_symbol = format!("settle_{symbol}");
     quote! {
         #[automatically_derived]
         unsafe impl ::warpvec_gpu::Compiled for #ty {
             const NAME: &'static str = ::core::concat!(::core::module_path!(), "::", #name);
             const SYMBOL: &'static str = #symbol;
+            const SETTLE_SYMBOL: &'static str = #settle_symbol;
         }
 
+        const _: () = ::warpvec_gpu::__private::check_arguments::<#ty>();
+
         ::warpvec_gpu::__entry!(#symbol, #ty);
+        // A macro cannot ask whether a parameter needs settling. If none does, this one is empty.
+        ::warpvec_gpu::__entry!(#settle_symbol, ::warpvec_gpu::__private::Job<::warpvec_gpu::__private::Settle<#ty>>);
     }
 }

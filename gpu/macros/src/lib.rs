@@ -1,5 +1,6 @@
 //! The macros of warpvec. Use them through `warpvec-gpu`, which their output names.
 
+mod any_bits;
 mod kernel;
 mod plain;
 mod sort_key;
@@ -10,8 +11,8 @@ use syn::{Error, parse_macro_input};
 /// Makes a function a kernel, which the host can launch on any back end.
 ///
 /// The function's name becomes a value to pass to `Kernels::launch`. The host gives an argument for
-/// each parameter, of which there may be twelve, but none for those written as `Thread`,
-/// `Position`, `Warp` or `Block`. Names must be unique within the kernel crate.
+/// each parameter, of which there may be twelve, but none for those that the launch provides:
+/// `Thread`, `Position`, `Warp`, `Block`, `SharedArray`, `WarpVec` and `BlockVec`. Names must be unique within the kernel crate.
 ///
 /// ```
 /// # use warpvec::*;
@@ -113,6 +114,26 @@ pub fn derive_sort_key(item: TokenStream) -> TokenStream {
 }
 
 /// Adds `bound` to each type parameter.
+/// Implements `AnyBits` for a plain struct whose fields all do.
+///
+/// Derive it only if the struct has no invariant that `unsafe` code relies on: a kernel that races
+/// can read one with any values in its fields.
+///
+/// ```
+/// use warpvec_gpu::{AnyBits, Plain};
+///
+/// #[derive(Clone, Copy, Plain, AnyBits)]
+/// #[repr(C)]
+/// struct Hit {
+///     distance: f64,
+///     triangle: u32,
+/// }
+/// ```
+#[proc_macro_derive(AnyBits)]
+pub fn derive_any_bits(item: TokenStream) -> TokenStream {
+    any_bits::expand(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
+}
+
 fn bound_all(generics: &mut syn::Generics, bound: &syn::TypeParamBound) {
     for parameter in generics.type_params_mut() {
         parameter.bounds.push(bound.clone());

@@ -4,21 +4,25 @@
 //!
 //! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`;
 //! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
-//! - waiting and failing: `barrier`, `spin`, `fail_on_unwind`;
-//! - memory: `read`, `write`, `load_two`, `fence`, [`Word`] for `u32` and `u64`, and `Shared`;
-//! - maths: `sqrt_f32`, `sqrt_f64`, `fma_f32`, `fma_f64`, and rounding;
-//! - tuning: `WHOLE_WARPS`, `whole_warp_mask`, `sort_alone`, `opaque`.
+//! - waiting and failing: `barrier`, `spin`, `back_off`, `fail_on_unwind`, `fail!`;
+//! - finding races: `note_access`, `note_warp_sync`;
+//! - memory: `read`, `write`, `load_two`, `freeze`, `fence`, `fence_block`, [`Word`] for `u32` and
+//!   `u64`, `Shared` and `ReadOnly`;
+//! - maths, for `f32` and `f64`: `sqrt`, `rsqrt`, `fma`, `atan2` and rounding;
+//! - tuning: `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `sort_alone`, `opaque`.
 
 pub(crate) mod bits;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
 #[cfg(target_arch = "nvptx64")]
 pub mod ptx;
+mod words;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub(crate) use cpu::target::*;
 #[cfg(target_arch = "nvptx64")]
 pub(crate) use ptx::target::*;
+pub(crate) use words::Words;
 
 /// Threads in a warp.
 pub const WARP: u32 = 32;
@@ -41,8 +45,21 @@ pub enum Op {
     Max,
     SignedMin,
     SignedMax,
+    And,
     Or,
+    Xor,
     Swap,
+}
+
+/// What a kernel does to an item in shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Reads it.
+    Read,
+    /// Replaces it.
+    Write,
+    /// Changes it in a way that others may at the same time: atomically, or under a lock.
+    Update,
 }
 
 /// An integer that the hardware can access atomically.

@@ -1,8 +1,11 @@
 //! What `#[kernel]` implements, and the code that each thread runs around the body.
 
-use super::{Needs, ParamList, Setup};
-use crate::arch;
+use core::ptr;
+
+use super::{Chain, Needs, ParamList, Setup};
+use crate::arch::{self, ReadOnly};
 use crate::plain::Layout;
+use crate::storage::{Mark, Shortfall};
 
 /// A kernel's signature and code. Only [`#[kernel]`](crate::kernel) implements it.
 ///
@@ -40,19 +43,12 @@ pub trait Kernel: 'static {
     /// A tuple of the parameters that the host gives an argument for.
     type Params: ParamList;
 
-    /// The parameters that the launch itself provides, such as `Thread`.
+    /// Those, and the parameters that the launch itself provides, such as `Thread`.
     #[doc(hidden)]
-    type Scopes: ParamList;
-
-    /// What the host sends for the scopes, which is nothing.
-    #[doc(hidden)]
-    const SCOPES: <Self::Scopes as ParamList>::Raw;
+    type Chain: Chain<Arguments = Self::Params>;
 
     #[doc(hidden)]
-    fn call(
-        params: <Self::Params as ParamList>::Views<'_>,
-        scopes: <Self::Scopes as ParamList>::Views<'_>,
-    );
+    fn call(views: <Self::Chain as Chain>::Views<'_>);
 }
 
 /// A kernel that has an entry point on the GPU: any that is not generic, and the listed instances of
@@ -86,6 +82,10 @@ pub unsafe trait Compiled {
     /// The name of the GPU's entry point.
     #[doc(hidden)]
     const SYMBOL: &'static str;
+
+    /// The name of the entry point that settles its arguments.
+    #[doc(hidden)]
+    const SETTLE_SYMBOL: &'static str;
 }
 
 /// What the host decided about a launch.
@@ -97,9 +97,11 @@ pub struct Plan {
     /// Whether to run the body. A launch of no threads still passes faults on, with one that does
     /// nothing else.
     pub has_threads: u32,
+    /// The host's label for the kernel, if it has vectors in shared memory.
+    pub label: u64,
 }
 
-/// The one parameter of a kernel's entry point.
+/// The first parameter of a kernel's entry point.
 #[repr(C)]
 pub struct Arguments<K: Kernel> {
     /// What the host decided.
@@ -110,20 +112,24 @@ pub struct Arguments<K: Kernel> {
 
 /// All that the kernel's parameters ask of a launch.
 pub const fn needs_of<K: Kernel>() -> Needs {
-    K::Params::NEEDS.and(K::Scopes::NEEDS)
+    K::Chain::NEEDS
+}
+
+/// Refuses, when the kernel is compiled, more arguments than the host can pass.
+pub const fn check_arguments<K: Kernel>() {
+    assert!(K::Params::FITS, "a kernel takes at most 12 arguments; gather values in a struct");
 }
 
 /// A digest of everything on which the host and the entry point must agree.
 pub const fn layout_of<K: Kernel + Compiled>() -> u64 {
     let needs = needs_of::<K>();
     assert!(
-        needs.barriers <= 16,
+        needs.barriers() <= 16,
         "a block has only 16 barriers, and this kernel's parameters need more"
     );
     Layout::of::<Arguments<K>>(K::NAME)
         .and(Layout::named(env!("CARGO_PKG_VERSION")))
-        .and(K::Params::LAYOUT)
-        .and(K::Scopes::LAYOUT)
+        .and(K::Chain::LAYOUT)
         .number(needs.shared_bytes as usize)
         .0
 }
@@ -135,24 +141,28 @@ pub const fn layout_of<K: Kernel + Compiled>() -> u64 {
 /// Every thread of the launch calls it once, with arguments whose containers the host has lent to
 /// the launch, and with the shared memory that the kernel's needs and the plan add up to.
 #[inline(always)]
-pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>) {
+pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>, read_only: ReadOnly) {
     let Arguments { plan, raw } = arguments;
-    // SAFETY: this is the sequence of calls that `Param` asks for.
+    // SAFETY: the chain's list is the host's, with a `()` for each parameter that the launch provides,
+    // which moves no field. The rest is the sequence of calls that `Param` asks for.
     unsafe {
+        let raw = &*ptr::from_ref(raw).cast::<<K::Chain as Chain>::Raw>();
         let ([x, y, z], [i, j, k]) = (arch::thread_xyz(), arch::block_xyz());
         if x | y | z | i | j | k == 0 {
-            if let Some(mark) = K::Params::fault(raw) {
-                K::Params::inherit(raw, mark);
+            if let Some(mark) = K::Chain::fault(raw) {
+                K::Chain::inherit(raw, mark);
             }
             if plan.has_threads == 0 {
                 return;
             }
         }
-        let mut setup = Setup::new(plan.stage_bytes);
-        let scopes = K::Scopes::enter(&K::SCOPES, &mut setup);
-        let params = K::Params::enter(raw, &mut setup);
-        K::call(K::Params::views(&params), K::Scopes::views(&scopes));
-        K::Params::leave(&params);
-        K::Scopes::leave(&scopes);
+        let mut setup = Setup::new(&const { needs_of::<K>() }, plan.stage_bytes, read_only);
+        let state = K::Chain::enter(raw, &mut setup);
+        K::call(K::Chain::views(&state));
+        K::Chain::leave(&state);
+        let shortfall = K::Chain::shortfall(&state);
+        if shortfall != Shortfall::NONE {
+            K::Chain::inherit(raw, Mark::shared_overflow(plan.label, shortfall));
+        }
     }
 }

@@ -1,16 +1,28 @@
 //! What parameters ask of a launch, and how each then gets its share of the block.
 
-use crate::arch::{self, Shared};
+use crate::arch::{self, ReadOnly, Shared};
+
+/// The barrier of [`Needs::common_barrier`].
+pub(crate) const COMMON_BARRIER: u32 = 0;
 
 /// What a parameter, or a whole kernel, asks of its launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Needs {
     /// Shared memory for a block of any size, as a multiple of 16 bytes.
     pub shared_bytes: u32,
+    /// More of it for each warp, likewise.
+    pub warp_bytes: u32,
     /// Stages, each of which takes as much shared memory for each thread as the host can spare.
     pub stages: u32,
-    /// Barriers. Each parameter has its own, so that one's can never pair with another's.
-    pub barriers: u32,
+    /// Barriers that a parameter has to itself, so that a wrong call elsewhere cannot pair with them.
+    pub own_barriers: u32,
+    /// Whether it uses the barrier that guards only data for which any bits are valid. That one's id
+    /// is a constant, even in a function that is not inlined.
+    pub common_barrier: bool,
+    /// Whether it has a vector in shared memory, whose overflow is reported in the kernel's name.
+    pub label: bool,
+    /// The shared memory for a block of the launch that settles the arguments.
+    pub settle_bytes: u32,
     /// Whether threads wait for others of their block.
     pub cooperative: bool,
     /// Whether the kernel knows its threads by position, so that none may stand in for another.
@@ -27,8 +39,12 @@ impl Needs {
     /// Asks for nothing.
     pub const NONE: Self = Self {
         shared_bytes: 0,
+        warp_bytes: 0,
         stages: 0,
-        barriers: 0,
+        own_barriers: 0,
+        common_barrier: false,
+        label: false,
+        settle_bytes: 0,
         cooperative: false,
         thread_for_each_item: false,
         items_per_thread: 1,
@@ -36,14 +52,24 @@ impl Needs {
         resident: false,
     };
 
-    /// A barrier, and shared memory for it to guard.
+    /// The common barrier, and shared memory for it to guard.
+    pub(crate) const fn common(shared_bytes: u32) -> Self {
+        Self { own_barriers: 0, common_barrier: true, ..Self::block(shared_bytes) }
+    }
+
+    /// A barrier of its own, and shared memory for it to guard.
     pub(crate) const fn block(shared_bytes: u32) -> Self {
         Self {
             shared_bytes: shared_bytes.next_multiple_of(16),
-            barriers: 1,
+            own_barriers: 1,
             cooperative: true,
             ..Self::NONE
         }
+    }
+
+    /// How many barriers that comes to.
+    pub const fn barriers(&self) -> u32 {
+        self.common_barrier as u32 + self.own_barriers
     }
 
     /// The needs of both.
@@ -52,9 +78,13 @@ impl Needs {
             if a > b { a } else { b }
         }
         Self {
-            shared_bytes: self.shared_bytes + other.shared_bytes,
+            shared_bytes: self.shared_bytes.saturating_add(other.shared_bytes),
+            warp_bytes: self.warp_bytes.saturating_add(other.warp_bytes),
             stages: self.stages + other.stages,
-            barriers: self.barriers + other.barriers,
+            own_barriers: self.own_barriers + other.own_barriers,
+            common_barrier: self.common_barrier | other.common_barrier,
+            label: self.label | other.label,
+            settle_bytes: max(self.settle_bytes, other.settle_bytes),
             cooperative: self.cooperative | other.cooperative,
             thread_for_each_item: self.thread_for_each_item | other.thread_for_each_item,
             items_per_thread: max(self.items_per_thread, other.items_per_thread),
@@ -70,12 +100,25 @@ pub struct Setup {
     shared_taken: u32,
     barriers_taken: u32,
     stage_bytes: u32,
+    read_only: ReadOnly,
 }
 
 impl Setup {
     #[inline(always)]
-    pub(super) fn new(stage_bytes: u32) -> Self {
-        Self { shared_taken: 0, barriers_taken: 0, stage_bytes }
+    pub(super) fn new(needs: &Needs, stage_bytes: u32, read_only: ReadOnly) -> Self {
+        let barriers_taken = needs.common_barrier.into();
+        Self { shared_taken: 0, barriers_taken, stage_bytes, read_only }
+    }
+
+    #[inline(always)]
+    pub(crate) fn read_only(&self) -> ReadOnly {
+        self.read_only
+    }
+
+    /// This warp's part of memory that has `bytes`, a multiple of 16, for each.
+    #[inline(always)]
+    pub(crate) fn shared_by_warp(&mut self, bytes: u32) -> Shared {
+        self.shared(bytes * arch::block_warps()).offset(bytes * arch::warp_in_block())
     }
 
     #[inline(always)]

@@ -1,9 +1,23 @@
 //! A kernel's parameters: what the host sends for each, and the view that the body gets.
 
-use super::{Needs, Setup};
+use super::{FromHost, Needs, Setup, Source};
 use crate::Plain;
 use crate::plain::Layout;
-use crate::storage::Mark;
+use crate::storage::{Mark, RawStorage, Shortfall};
+
+/// A container whose view needs other launches around the kernel's: those of [`Param::settle`].
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Unsettled {
+    /// Which of the kernel's arguments it is.
+    pub argument: u32,
+    /// Which of those launches this is, as the view numbers them.
+    pub pass: u32,
+    /// The scratch that the view asks for in this pass.
+    pub scratch: *mut u64,
+    /// The container, which nothing else reaches.
+    pub storage: RawStorage,
+}
 
 /// A type that a kernel can take, with `'static` for its lifetime.
 ///
@@ -11,7 +25,7 @@ use crate::storage::Mark;
 ///
 /// The views are sound given a `Raw` that the host's matching argument made, and the shared memory
 /// and barriers in `NEEDS`. Each thread calls `enter`, `view` and `leave` once, in that order, and
-/// only the launch's first thread calls `fault` and `inherit`.
+/// only the launch's first thread calls `fault`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
     label = "neither plain data nor a view of it",
@@ -20,6 +34,8 @@ use crate::storage::Mark;
 )]
 #[expect(clippy::missing_safety_doc, reason = "the contract is the trait's")]
 pub unsafe trait Param: 'static {
+    /// Whether the host gives an argument for it. If not, `Raw` is `()`.
+    type Source: Source;
     /// What the host sends.
     type Raw: Copy;
     /// What a thread keeps while the body runs.
@@ -51,11 +67,22 @@ pub unsafe trait Param: 'static {
     /// Marks what the body can write through this parameter.
     #[inline(always)]
     unsafe fn inherit(_raw: &Self::Raw, _mark: Mark) {}
+
+    /// The worst overflow that this thread met in a vector that has no header to count it in.
+    #[inline(always)]
+    fn shortfall(_state: &Self::State) -> Shortfall {
+        Shortfall::NONE
+    }
+
+    /// Does one thread's part of a launch that prepares for the view, or finishes what it left undone.
+    #[inline(always)]
+    unsafe fn settle(_work: &Unsettled, _setup: Setup) {}
 }
 
 // SAFETY: each thread gets a copy.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Plain> Param for T {
+    type Source = FromHost;
     type Raw = T;
     type State = T;
     type View<'a> = T;
@@ -82,7 +109,8 @@ unsafe impl<T: Plain> Param for T {
 /// Makes a parameter of a view that has an `unsafe fn new(RawStorage)`, and needs nothing else.
 ///
 /// `reads` names the header's counter that tells of an overflow before this launch. `writes mark`
-/// says that the container inherits the faults of what the launch reads.
+/// says that the container inherits the faults of what the launch reads. Without that, the launch
+/// writes no part of it.
 macro_rules! storage_param {
     (
         $view:ident<$($type:ident: $bound:path),* $(; $constant:ident)?>
@@ -92,6 +120,7 @@ macro_rules! storage_param {
         unsafe impl<$($type: $bound),* $(, const $constant: usize)?> $crate::launch::Param
             for $view<'static, $($type),* $(, $constant)?>
         {
+            type Source = $crate::launch::FromHost;
             type Raw = $crate::storage::RawStorage;
             type State = $crate::storage::RawStorage;
             type View<'a> = $view<'a, $($type),* $(, $constant)?>;
@@ -101,8 +130,9 @@ macro_rules! storage_param {
             $(const NEEDS: $crate::launch::Needs = $needs;)?
 
             #[inline(always)]
-            unsafe fn enter(raw: &Self::Raw, _: &mut $crate::launch::Setup) -> Self::State {
-                *raw
+            unsafe fn enter(raw: &Self::Raw, setup: &mut $crate::launch::Setup) -> Self::State {
+                let writes: &[&str] = &[$(stringify!($writes))?];
+                if writes.is_empty() { raw.read_only(setup.read_only()) } else { *raw }
             }
 
             #[inline(always)]
@@ -127,113 +157,3 @@ macro_rules! storage_param {
 }
 
 pub(crate) use storage_param;
-
-/// A list whose layout, unlike a tuple's, is the same under every compiler.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Cons<Head, Tail>(pub Head, pub Tail);
-
-/// A tuple of parameters. The items are [`Param`]'s, applied to each in turn.
-///
-/// # Safety
-///
-/// As for [`Param`].
-#[expect(missing_docs, clippy::missing_safety_doc, reason = "documented on `Param`")]
-pub unsafe trait ParamList: 'static {
-    type Raw: Copy;
-    type State;
-    type Views<'a>;
-
-    const LAYOUT: Layout;
-    const NEEDS: Needs;
-
-    unsafe fn enter(raw: &Self::Raw, setup: &mut Setup) -> Self::State;
-    unsafe fn views(state: &Self::State) -> Self::Views<'_>;
-    unsafe fn leave(state: &Self::State);
-    unsafe fn fault(raw: &Self::Raw) -> Option<Mark>;
-    unsafe fn inherit(raw: &Self::Raw, mark: Mark);
-}
-
-// SAFETY: has no parameters.
-unsafe impl ParamList for () {
-    type Raw = ();
-    type State = ();
-    type Views<'a> = ();
-
-    const LAYOUT: Layout = Layout(0);
-    const NEEDS: Needs = Needs::NONE;
-
-    unsafe fn enter((): &(), _: &mut Setup) {}
-    unsafe fn views((): &()) {}
-    unsafe fn leave((): &()) {}
-    unsafe fn fault((): &()) -> Option<Mark> {
-        None
-    }
-    unsafe fn inherit((): &(), _: Mark) {}
-}
-
-macro_rules! param_lists {
-    () => {};
-    ($head:ident $($tail:ident)*) => {
-        // SAFETY: passes each call on to the first parameter, and then to the rest.
-        #[allow(non_snake_case, clippy::undocumented_unsafe_blocks)]
-        unsafe impl<$head: Param, $($tail: Param),*> ParamList for ($head, $($tail,)*) {
-            type Raw = Cons<$head::Raw, <($($tail,)*) as ParamList>::Raw>;
-            type State = ($head::State, <($($tail,)*) as ParamList>::State);
-            type Views<'a> = ($head::View<'a>, $($tail::View<'a>,)*);
-
-            const LAYOUT: Layout = $head::LAYOUT.and(<($($tail,)*) as ParamList>::LAYOUT);
-            const NEEDS: Needs = $head::NEEDS.and(<($($tail,)*) as ParamList>::NEEDS);
-
-            #[inline(always)]
-            unsafe fn enter(raw: &Self::Raw, setup: &mut Setup) -> Self::State {
-                unsafe { ($head::enter(&raw.0, setup), <($($tail,)*) as ParamList>::enter(&raw.1, setup)) }
-            }
-
-            #[inline(always)]
-            unsafe fn views(state: &Self::State) -> Self::Views<'_> {
-                let ($($tail,)*) = unsafe { <($($tail,)*) as ParamList>::views(&state.1) };
-                (unsafe { $head::view(&state.0) }, $($tail,)*)
-            }
-
-            #[inline(always)]
-            unsafe fn leave(state: &Self::State) {
-                unsafe {
-                    $head::leave(&state.0);
-                    <($($tail,)*) as ParamList>::leave(&state.1);
-                }
-            }
-
-            #[inline(always)]
-            unsafe fn fault(raw: &Self::Raw) -> Option<Mark> {
-                match unsafe { $head::fault(&raw.0) } {
-                    None => unsafe { <($($tail,)*) as ParamList>::fault(&raw.1) },
-                    found => found,
-                }
-            }
-
-            #[inline(always)]
-            unsafe fn inherit(raw: &Self::Raw, mark: Mark) {
-                unsafe {
-                    $head::inherit(&raw.0, mark);
-                    <($($tail,)*) as ParamList>::inherit(&raw.1, mark);
-                }
-            }
-        }
-
-        param_lists!($($tail)*);
-    };
-}
-
-param_lists!(A B C D E F G H I J K L);
-
-/// Names a type with `'static` for each lifetime that its source leaves out, which a macro cannot
-/// see: `<fn(&()) -> Items<u32> as Static>::Type` is `Items<'static, u32>`.
-pub trait Static {
-    /// The function's result.
-    type Type;
-}
-
-impl<F: FnOnce(&'static ()) -> R, R> Static for F {
-    type Type = R;
-}

@@ -32,7 +32,6 @@ macro_rules! kernel_crate {
             $crate::__private::Job<$crate::__private::PackItems>
         );
         $crate::__entry!("warpvec_pad_map", $crate::__private::Job<$crate::__private::PadMap>);
-        $crate::__entry!("warpvec_pad_rows", $crate::__private::Job<$crate::__private::PadRows>);
         $crate::__entry!("warpvec_scan", $crate::__private::Job<$crate::__private::Scan>);
     };
 }

@@ -105,22 +105,6 @@ impl Partition {
                 as usize
         }
     }
-
-    /// Marks the rows, unless a thread has done so.
-    #[inline(always)]
-    unsafe fn mark(&self, mark: Mark) {
-        // SAFETY: the header is live, and only the thread that sets the kind writes the rest.
-        unsafe {
-            let own = &raw mut (*self.packed.header).mark;
-            if Word::load(&raw const (*own).kind, Order::Relaxed) == 0
-                && Word::compare_and_swap(&raw mut (*own).kind, 0, mark.kind) == 0
-            {
-                arch::write(&raw mut (*own).origin, mark.origin);
-                arch::write(&raw mut (*own).value, mark.value);
-                arch::write(&raw mut (*own).limit, mark.limit);
-            }
-        }
-    }
 }
 
 /// Counts the pairs in each bucket. It needs a block for each [`TILE`](Self::TILE) of pairs that
@@ -151,7 +135,7 @@ impl Routine for CountBuckets {
                 && pass.source.header != pass.packed.header
                 && let Some(mark) = pass.source.fault(pass.source.need())
             {
-                pass.mark(mark);
+                pass.packed.inherit(mark);
             }
             let (start, len) = (arch::block_index() * Self::TILE, vec::len(&pass.source));
             if start >= len {
@@ -177,7 +161,7 @@ impl Routine for CountBuckets {
             });
             if let Some(row) = stray {
                 let (value, limit) = (row.into(), pass.packed.extent as u64);
-                pass.mark(Mark {
+                pass.packed.inherit(Mark {
                     kind: Mark::NO_SUCH_ROW,
                     origin: pass.packed.label,
                     value,
@@ -241,7 +225,7 @@ impl<R: RowKernels> Scatter<R> {
         // saw the same pairs, so the claims on a bucket add up to its slots, and the ranks within a
         // tile to at most the tile.
         unsafe {
-            let block = Block::enter(&(), &mut setup);
+            let block = Block::of_routine(&mut setup);
             let (starts, shifts) = (setup.shared(THREADS * 4), setup.shared(THREADS * 8));
             let (tile_rows, tile_items) = (setup.shared(Self::TILE as u32 * 4), setup.shared(0));
             let staged = |place: u32| tile_items.offset(place * size_of::<S>() as u32);

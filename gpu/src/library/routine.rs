@@ -1,6 +1,6 @@
 //! What the library's own kernels have in common.
 
-use crate::launch::{Compiled, Kernel, Needs, Param, Setup};
+use crate::launch::{Compiled, Cons, FromHost, Kernel, Needs, Param, Setup};
 use crate::plain::Layout;
 
 /// A `#[repr(C)]` description of some work, and the code that does it.
@@ -28,6 +28,7 @@ pub struct Job<R>(R, Setup);
 
 // SAFETY: only the host's unsafe code can supply a routine, and so vouches for its fields.
 unsafe impl<R: Routine> Param for Job<R> {
+    type Source = FromHost;
     type Raw = R;
     type State = Self;
     type View<'a> = Self;
@@ -48,11 +49,10 @@ unsafe impl<R: Routine> Param for Job<R> {
 
 impl<R: Routine> Kernel for Job<R> {
     type Params = (Self,);
-    type Scopes = ();
-    const SCOPES: () = ();
+    type Chain = Cons<Self, ()>;
 
     #[inline(always)]
-    fn call((Self(routine, setup),): (Self,), (): ()) {
+    fn call(Cons(Self(routine, setup), ()): Cons<Self, ()>) {
         // SAFETY: a job comes only from `enter`, in a launch that the host has set up for it.
         unsafe { routine.run(setup) }
     }
@@ -62,4 +62,6 @@ impl<R: Routine> Kernel for Job<R> {
 unsafe impl<R: Routine> Compiled for Job<R> {
     const NAME: &'static str = R::NAME;
     const SYMBOL: &'static str = R::SYMBOL;
+    // A routine has no argument to settle.
+    const SETTLE_SYMBOL: &'static str = "";
 }

@@ -6,12 +6,12 @@
 
 use core::marker::PhantomData;
 
-use super::{Routine, RowKernels, network};
+use super::{Routine, RowKernels};
 use crate::arch::{self, Op, Order, Shared, WARP, Word};
 use crate::launch::{Needs, Setup};
 use crate::plain::Layout;
 use crate::rows::Row;
-use crate::scope::Group;
+use crate::scope::{Group, network};
 use crate::storage::RawStorage;
 use crate::unroll::{items_within, unrolled, with_constant};
 use crate::{Plain, SortKey, packed};
@@ -36,41 +36,46 @@ struct Task {
 /// What both launches work on.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct RowSort<R> {
-    /// Fewer than 2^32 rows, which nothing else reaches.
-    pub storage: RawStorage,
-    /// Not zero if they are packed.
-    pub is_packed: usize,
-    /// [`scratch_words`](Self::scratch_words), of which the first
-    /// [`ZEROED_WORDS`](Self::ZEROED_WORDS) begin as zero.
-    pub scratch: *mut u64,
-    /// The type of item.
-    pub kernels: PhantomData<R>,
+pub struct RowSort<T> {
+    storage: RawStorage,
+    is_packed: usize,
+    scratch: *mut u64,
+    items: PhantomData<T>,
 }
 
-impl<R: RowKernels> RowSort<R> {
+impl<T: SortKey> RowSort<T> {
     /// The items in a lane's registers.
-    const WIDTH: usize = match items_within(128, size_of::<R::Item>(), 16) {
+    const WIDTH: usize = match items_within(128, size_of::<T>(), 16) {
         1 => 2,
         width => width,
     };
     /// The longest row that the first launch sorts.
     pub const CHUNK: usize = Self::WIDTH * WARP as usize;
+    /// The rows that a block of the first launch sorts.
+    pub const TILE: usize = (WARPS * WARP) as usize;
     /// The words of scratch that must be zero.
     pub const ZEROED_WORDS: usize = TASKS;
 
     /// Small items leave through shared memory, as each lane's own stores would scatter. One item of
     /// padding for each lane spreads them over the banks.
-    const WARP_BYTES: u32 = match size_of::<R::Item>() {
+    const WARP_BYTES: u32 = match size_of::<T>() {
         size @ ..=16 => WARP * ((Self::WIDTH + 1) * size) as u32,
         _ => 0,
     };
-    const NEEDS: Needs = Needs {
+    pub(crate) const NEEDS: Needs = Needs {
         shared_bytes: WARPS * Self::WARP_BYTES,
         cooperative: true,
         block_threads: WARPS * WARP,
         ..Needs::NONE
     };
+
+    /// The sort of fewer than 2^32 rows, which nothing else reaches. If any can be longer than a
+    /// chunk, it needs [`scratch_words`](Self::scratch_words), of which the first
+    /// [`ZEROED_WORDS`](Self::ZEROED_WORDS) begin as zero.
+    #[inline(always)]
+    pub fn new(storage: RawStorage, is_packed: bool, scratch: *mut u64) -> Self {
+        Self { storage, is_packed: is_packed.into(), scratch, items: PhantomData }
+    }
 
     /// The words of scratch for rows that hold at most `items` in all.
     pub fn scratch_words(items: usize) -> usize {
@@ -92,7 +97,7 @@ impl<R: RowKernels> RowSort<R> {
                 let range = packed::range(&self.storage, row);
                 (range.start, range.end - range.start)
             } else {
-                (row * self.storage.capacity, Row::<R::Item>::new(&self.storage, row).len())
+                (row * self.storage.capacity, Row::<T>::new(&self.storage, row).len())
             }
         }
     }
@@ -109,8 +114,8 @@ impl<R: RowKernels> RowSort<R> {
         lanes: u32,
     ) {
         let lane = arch::lane();
-        let (member, slots) = (lane & (lanes - 1), self.storage.slot::<R::Item>(start));
-        let mut items = [R::Item::GREATEST; E];
+        let (member, slots) = (lane & (lanes - 1), self.storage.slot::<T>(start));
+        let mut items = [T::GREATEST; E];
         // SAFETY: every index is below its run's length. The warp syncs between reading a run and
         // writing it, and around its use of its own shared memory.
         unsafe {
@@ -133,7 +138,7 @@ impl<R: RowKernels> RowSort<R> {
                 return;
             }
             let place = |lane: u32, k: u32| {
-                shared.offset((lane * (E as u32 + 1) + k) * size_of::<R::Item>() as u32)
+                shared.offset((lane * (E as u32 + 1) + k) * size_of::<T>() as u32)
             };
             unrolled!(k < E => { place(lane, k as u32).write(items[k]) });
             warp.sync();
@@ -145,7 +150,7 @@ impl<R: RowKernels> RowSort<R> {
                 let (start, len) = warp.shuffle((start, len), holder);
                 let mut index = lane & (team - 1);
                 while index < len {
-                    let item = place(holder + index / E as u32, index % E as u32).read::<R::Item>();
+                    let item = place(holder + index / E as u32, index % E as u32).read::<T>();
                     arch::write(self.storage.slot(start + index as usize), item);
                     index += team;
                 }
@@ -158,85 +163,69 @@ impl<R: RowKernels> RowSort<R> {
     fn warp_memory(mut setup: Setup) -> Shared {
         setup.shared(WARPS * Self::WARP_BYTES).offset(arch::warp_in_block() * Self::WARP_BYTES)
     }
-}
-
-/// Sorts the rows of up to a chunk, and lists the others. It needs a thread for each row.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct SortShortRows<R>(pub RowSort<R>);
-
-impl<R: RowKernels> SortShortRows<R> {
-    /// The rows that a block sorts.
-    pub const TILE: usize = (WARPS * WARP) as usize;
 
     /// Lists the tasks of the rows, one for each lane, that are longer than a chunk.
     #[inline(always)]
     unsafe fn list_long_rows(&self, warp: Group, row: usize, len: usize) {
-        let mut long = warp.ballot(len > RowSort::<R>::CHUNK);
+        let mut long = warp.ballot(len > Self::CHUNK);
         while long != 0 {
             // SAFETY: the lane is in the warp, and the scratch has room for every row's tasks.
             unsafe {
                 let (row, len) = warp.shuffle((row, len), long.trailing_zeros());
-                let chunks = 2_usize << arch::bits::log2(((len - 1) / RowSort::<R>::CHUNK) as u64);
+                let chunks = 2_usize << arch::bits::log2(((len - 1) / Self::CHUNK) as u64);
                 let first = warp.once(|| {
-                    Word::fetch(self.0.word(MOST_CHUNKS), Op::Max, chunks as u64, Order::Relaxed);
-                    Word::fetch(self.0.word(TASK_COUNT), Op::Add, chunks as u64, Order::Relaxed)
+                    Word::fetch(self.word(MOST_CHUNKS), Op::Max, chunks as u64, Order::Relaxed);
+                    Word::fetch(self.word(TASK_COUNT), Op::Add, chunks as u64, Order::Relaxed)
                 }) as usize;
                 let mut chunk = arch::lane() as usize;
                 while chunk < chunks {
                     let task = Task { row: row as u32, chunk: chunk as u32 };
-                    arch::write(self.0.word(TASKS + first + chunk).cast(), task);
+                    arch::write(self.word(TASKS + first + chunk).cast(), task);
                     chunk += WARP as usize;
                 }
             }
             long &= long - 1;
         }
     }
-}
 
-impl<R: RowKernels> Routine for SortShortRows<R> {
-    const NAME: &'static str = "sort_rows";
-    const SYMBOL: &'static str = R::SYMBOLS[1];
-    const ITEMS: Layout = <R::Item as Plain>::LAYOUT;
-    const NEEDS: Needs = RowSort::<R>::NEEDS;
-
+    /// Sorts the rows of up to a chunk, and lists the others. `span` gives the first slot and the
+    /// length of what to sort in a row.
+    ///
+    /// Needs a launch that meets `NEEDS`, with a thread for each row.
     #[inline(always)]
-    unsafe fn run(&self, setup: Setup) {
-        let (sort, shared, row) = (&self.0, RowSort::<R>::warp_memory(setup), arch::thread_index());
+    pub(crate) unsafe fn sort_short_rows(
+        &self,
+        setup: Setup,
+        span: impl FnOnce(usize) -> (usize, usize),
+    ) {
+        let (shared, row) = (Self::warp_memory(setup), arch::thread_index());
         // SAFETY: warps are whole, and branch only on the results of votes. Each row is dealt to
         // one warp, and `lanes` holds the longest that it sorts.
         unsafe {
             let warp = Group::warp();
-            let (start, len) = if row < sort.storage.extent { sort.span(row) } else { (0, 0) };
+            let has_work = row < self.storage.extent && size_of::<T>() > 0;
+            let (start, len) = if has_work { span(row) } else { (0, 0) };
             if arch::deals_stretches() {
                 // The CPU's fast schedule pays for each shuffle, and has no need of a network.
-                return arch::sort_alone(sort.storage.slot::<R::Item>(start), len);
+                return arch::sort_alone(self.storage.slot::<T>(start), len);
             }
             self.list_long_rows(warp, row, len);
 
-            let len = if (2..=RowSort::<R>::CHUNK).contains(&len) { len as u32 } else { 0 };
+            let len = if (2..=Self::CHUNK).contains(&len) { len as u32 } else { 0 };
             let mut lanes = 1;
-            while warp.any(len > lanes * RowSort::<R>::WIDTH as u32) {
+            while warp.any(len > lanes * Self::WIDTH as u32) {
                 lanes *= 2;
             }
             for round in 0..lanes {
                 let run = warp
                     .shuffle((start, len), (round * WARP + arch::lane()) >> lanes.trailing_zeros());
                 if warp.any(run.1 > 0) {
-                    with_constant!(E = RowSort::<R>::WIDTH, in [2, 4, 8, 16] => sort.sort_runs::<E>(warp, shared, run, lanes));
+                    with_constant!(E = Self::WIDTH, in [2, 4, 8, 16] => self.sort_runs::<E>(warp, shared, run, lanes));
                 }
             }
         }
     }
 }
-
-/// Sorts the rows that [`SortShortRows`] listed, with any number of blocks.
-///
-/// First each chunk is sorted. Then, for each doubling, strided steps merge down to the size of a
-/// chunk, and each chunk is sorted again. A step starts when the one before has finished.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct SortLongRows<R>(pub RowSort<R>);
 
 /// The work of one step, in rows that have at least `2^level` chunks.
 #[derive(Clone, Copy)]
@@ -259,21 +248,21 @@ impl Step {
     }
 }
 
-impl<R: RowKernels> SortLongRows<R> {
+impl<T: SortKey> RowSort<T> {
     /// Needs the step before to have finished, and the task to be this warp's alone.
     #[inline(always)]
     unsafe fn work<const E: usize>(&self, warp: Group, shared: Shared, task: Task, step: Step) {
-        let (sort, chunk_len) = (&self.0, RowSort::<R>::CHUNK);
+        let chunk_len = Self::CHUNK;
         // SAFETY: the tasks of a step reach different items, all below the row's length.
         unsafe {
-            let (start, len) = sort.span(task.row as usize);
+            let (start, len) = self.span(task.row as usize);
             if 2 * len <= chunk_len << step.level {
                 return;
             }
             if step.span == 0 {
                 let first = task.chunk as usize * chunk_len;
                 if first < len {
-                    sort.sort_runs::<E>(
+                    self.sort_runs::<E>(
                         warp,
                         shared,
                         (start + first, chunk_len.min(len - first) as u32),
@@ -292,53 +281,49 @@ impl<R: RowKernels> SortLongRows<R> {
                 let within = if mirrored && k >= E / 2 { stride - 1 - offset } else { offset };
                 (column - offset) * E + k * stride + within
             };
-            let mut items = [R::Item::GREATEST; E];
+            let mut items = [T::GREATEST; E];
             unrolled!(k < E => {
                 if index(k) < len {
-                    items[k] = arch::read(sort.storage.slot(start + index(k)));
+                    items[k] = arch::read(self.storage.slot(start + index(k)));
                 }
             });
             network::merge(&mut items, mirrored);
             unrolled!(k < E => {
                 if index(k) < len {
-                    arch::write(sort.storage.slot(start + index(k)), items[k]);
+                    arch::write(self.storage.slot(start + index(k)), items[k]);
                 }
             });
         }
     }
-}
 
-impl<R: RowKernels> Routine for SortLongRows<R> {
-    const NAME: &'static str = "sort_rows";
-    const SYMBOL: &'static str = R::SYMBOLS[2];
-    const ITEMS: Layout = <R::Item as Plain>::LAYOUT;
-    const NEEDS: Needs = Needs { resident: true, ..RowSort::<R>::NEEDS };
-
+    /// Sorts the rows that the first launch listed, with any number of blocks that meet `NEEDS`.
+    ///
+    /// First each chunk is sorted. Then, for each doubling, strided steps merge down to the size of a
+    /// chunk, and each chunk is sorted again. A step starts when the one before has finished.
     #[inline(always)]
-    unsafe fn run(&self, setup: Setup) {
-        let (sort, shared) = (&self.0, RowSort::<R>::warp_memory(setup));
+    pub(crate) unsafe fn sort_long_rows(&self, setup: Setup) {
+        let shared = Self::warp_memory(setup);
         // SAFETY: warps are whole, and branch only on what all their lanes know. A ticket is for
         // one share of one step. Tickets go out in order, so those that are waited for are running.
         unsafe {
             let warp = Group::warp();
             let (tasks, most_chunks) =
-                (arch::read(sort.word(TASK_COUNT)), arch::read(sort.word(MOST_CHUNKS)));
+                (arch::read(self.word(TASK_COUNT)), arch::read(self.word(MOST_CHUNKS)));
             let shares = tasks.min(arch::block_count() as u64 * u64::from(WARPS));
             if shares == 0 {
                 return;
             }
             loop {
                 let ticket =
-                    warp.once(|| Word::fetch(sort.word(TICKETS), Op::Add, 1, Order::Relaxed));
-                let step =
-                    Step::nth((ticket / shares) as u32, const { RowSort::<R>::WIDTH.ilog2() });
+                    warp.once(|| Word::fetch(self.word(TICKETS), Op::Add, 1, Order::Relaxed));
+                let step = Step::nth((ticket / shares) as u32, const { Self::WIDTH.ilog2() });
                 if step.level > arch::bits::log2(most_chunks) {
                     return;
                 }
                 let share = ticket % shares;
                 if arch::lane() == 0 {
                     // Acquires the items that the earlier steps released below.
-                    while Word::load(sort.word(FINISHED), Order::Acquire) < ticket - share {
+                    while Word::load(self.word(FINISHED), Order::Acquire) < ticket - share {
                         arch::spin();
                     }
                 }
@@ -346,16 +331,52 @@ impl<R: RowKernels> Routine for SortLongRows<R> {
 
                 let mut task = share;
                 while task < tasks {
-                    let listed = arch::read(sort.word(TASKS + task as usize).cast());
-                    with_constant!(E = RowSort::<R>::WIDTH, in [2, 4, 8, 16] => self.work::<E>(warp, shared, listed, step));
+                    let listed = arch::read(self.word(TASKS + task as usize).cast());
+                    with_constant!(E = Self::WIDTH, in [2, 4, 8, 16] => self.work::<E>(warp, shared, listed, step));
                     task += shares;
                 }
 
                 warp.sync();
                 if arch::lane() == 0 {
-                    Word::fetch(sort.word(FINISHED), Op::Add, 1, Order::Release);
+                    Word::fetch(self.word(FINISHED), Op::Add, 1, Order::Release);
                 }
             }
         }
+    }
+}
+
+/// The first launch of `sort_rows`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SortShortRows<R: RowKernels>(pub RowSort<R::Item>);
+
+impl<R: RowKernels> Routine for SortShortRows<R> {
+    const NAME: &'static str = "sort_rows";
+    const SYMBOL: &'static str = R::SYMBOLS[1];
+    const ITEMS: Layout = <R::Item as Plain>::LAYOUT;
+    const NEEDS: Needs = RowSort::<R::Item>::NEEDS;
+
+    #[inline(always)]
+    unsafe fn run(&self, setup: Setup) {
+        // SAFETY: the caller's.
+        unsafe { self.0.sort_short_rows(setup, |row| self.0.span(row)) }
+    }
+}
+
+/// The second launch of `sort_rows`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SortLongRows<R: RowKernels>(pub RowSort<R::Item>);
+
+impl<R: RowKernels> Routine for SortLongRows<R> {
+    const NAME: &'static str = "sort_rows";
+    const SYMBOL: &'static str = R::SYMBOLS[2];
+    const ITEMS: Layout = <R::Item as Plain>::LAYOUT;
+    const NEEDS: Needs = Needs { resident: true, ..RowSort::<R::Item>::NEEDS };
+
+    #[inline(always)]
+    unsafe fn run(&self, setup: Setup) {
+        // SAFETY: the caller's.
+        unsafe { self.0.sort_long_rows(setup) }
     }
 }

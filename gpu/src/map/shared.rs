@@ -6,7 +6,7 @@ use super::table::hash;
 use super::{Aggregate, Aggregator};
 use crate::Number;
 use crate::arch::{self, Shared, Word};
-use crate::launch::{Needs, Param, Setup};
+use crate::launch::{FromHost, Needs, Param, Setup};
 use crate::number::Place;
 use crate::plain::Layout;
 use crate::storage::{Mark, RawStorage};
@@ -60,6 +60,7 @@ pub struct SharedAggregator<'a, K, V> {
 // SAFETY: barriers separate clearing, atomic use and merging of the block's table, and the map is
 // reached through an `Aggregator`.
 unsafe impl<K: Number, V: Aggregate> Param for SharedAggregator<'static, K, V> {
+    type Source = FromHost;
     type Raw = RawStorage;
     type State = Self;
     type View<'a> = SharedAggregator<'a, K, V>;

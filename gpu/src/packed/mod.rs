@@ -1,14 +1,16 @@
 //! The views of a `DevicePacked`.
 //!
 //! The index holds `extent + 1` offsets that rise from zero, and row `r` is the items between
-//! offsets `r` and `r + 1`. The header's `need` is the last offset. No view changes the offsets, so
-//! packed rows never overflow.
+//! offsets `r` and `r + 1`. The header counts the items as a vector's does, so its `need` is the last
+//! offset unless a [`PackedPusher`] has overflowed.
 
 mod mutable;
+mod pusher;
 mod raw;
 mod read;
 
 pub use mutable::{ColumnsMut, PackedItemsMut, PackedMut};
+pub use pusher::{PackedPusher, Staging};
 pub use raw::RawPacked;
 pub use read::Packed;
 
@@ -28,4 +30,11 @@ pub(crate) unsafe fn range(packed: &RawStorage, row: usize) -> Range<usize> {
         let offset = packed.index.cast::<usize>().add(row);
         arch::read(offset)..arch::read(offset.add(1))
     }
+}
+
+/// The number of items in live packed storage.
+#[inline(always)]
+unsafe fn total_len(packed: &RawStorage) -> usize {
+    // SAFETY: there is an offset after the last row.
+    unsafe { arch::read(packed.index.cast::<usize>().add(packed.extent)) }
 }

@@ -5,8 +5,9 @@ use core::ops::{Index, Range};
 use core::slice;
 
 use crate::launch::storage_param;
+use crate::scope::Crew;
 use crate::storage::RawStorage;
-use crate::{Plain, arch};
+use crate::{Plain, Team};
 
 /// The rows of a `DevicePacked`, to read: `packed[r]` is a slice. The host passes `&packed`.
 ///
@@ -51,13 +52,18 @@ impl<T> Packed<'_, T> {
         self.packed.extent
     }
 
+    /// The rows that fall to this warp or block, each with its number. All its threads get the same
+    /// ones. [`Team`] has an example.
+    #[inline(always)]
+    pub fn dealt_to(&self, team: &impl Team) -> impl Iterator<Item = (usize, &[T])> {
+        Crew::of(team).grid_stride(self.rows()).map(|row| (row, &self[row]))
+    }
+
     /// The items of all rows, end to end.
     #[inline(always)]
     pub fn items(&self) -> &[T] {
-        // SAFETY: `need` is the number of items, and nothing changes them.
-        unsafe {
-            slice::from_raw_parts(self.packed.slot(0), arch::read(self.packed.need()) as usize)
-        }
+        // SAFETY: every slot below the last offset is written, and nothing changes them.
+        unsafe { slice::from_raw_parts(self.packed.slot(0), super::total_len(&self.packed)) }
     }
 
     /// Where `row` lies in [`items`](Self::items).

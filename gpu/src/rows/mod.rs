@@ -3,6 +3,7 @@
 //! Row `r` has the `capacity` slots from `r * capacity`, and a `u64` in the index that counts every
 //! item offered to it. The header's `need` is the largest count that has passed the capacity.
 
+mod least;
 mod owned;
 mod pusher;
 mod raw;
@@ -13,10 +14,14 @@ pub use owned::{RowMut, RowsMut};
 pub use pusher::RowPusher;
 pub use raw::RawRows;
 pub use read::Rows;
-pub use sorted::{SortedRows, lock_free_padding};
+pub use sorted::SortedRows;
 
 use crate::arch::{self, Op, Order, Word};
-use crate::storage::RawStorage;
+use crate::storage::{MAX_NEED, RawStorage};
+
+/// The largest count of a row that is exact, and more than any row of items with a size holds. It
+/// leaves [`SortedRows`] the high bits.
+pub const MAX_ROW_COUNT: u64 = 1 << 40;
 
 /// One row of live storage.
 pub(crate) struct Row<T> {
@@ -27,6 +32,9 @@ pub(crate) struct Row<T> {
 }
 
 impl<T> Row<T> {
+    /// Where the count stops.
+    const MOST: u64 = if size_of::<T>() == 0 { MAX_NEED } else { MAX_ROW_COUNT };
+
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn new(rows: &RawStorage, row: usize) -> Self {
@@ -46,6 +54,23 @@ impl<T> Row<T> {
         (unsafe { arch::read(self.count) } as usize).min(self.capacity)
     }
 
+    /// Counts `len` more items, and returns the slot of the first. It may lie past the capacity.
+    ///
+    /// Needs every thread that reaches the row to do so by this function.
+    #[inline(always)]
+    unsafe fn claim(&self, len: u32) -> u64 {
+        // SAFETY: the caller's. A claim only has to be unique.
+        unsafe {
+            let start = Word::fetch(self.count, Op::Add, len.into(), Order::Relaxed);
+            let end = start + u64::from(len);
+            if end > Self::MOST {
+                Word::fetch(self.count, Op::Min, Self::MOST, Order::Relaxed);
+            }
+            self.note(end.min(Self::MOST));
+            start
+        }
+    }
+
     /// Tells the header if `count` items are more than the row holds.
     #[inline(always)]
     fn note(&self, count: u64) {
@@ -62,10 +87,7 @@ impl<T> Row<T> {
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub(crate) fn check_row(row: usize, rows: usize) {
-    // Formatting would cost a GPU thread local memory, for a message that the GPU cannot show.
-    if cfg!(target_arch = "nvptx64") {
-        assert!(row < rows);
-    } else {
-        assert!(row < rows, "there is no row {row}: the container has {rows}");
+    if row >= rows {
+        arch::fail!("there is no row {}: the container has {}", row, rows);
     }
 }

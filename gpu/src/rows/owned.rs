@@ -95,6 +95,7 @@ pub struct RowMut<'a, T> {
 impl<T: Plain> RowMut<'_, T> {
     #[inline(always)]
     fn set_count(&mut self, count: u64) {
+        let count = count.min(Row::<T>::MOST);
         self.count = count;
         // SAFETY: the row is this thread's.
         unsafe { arch::write(self.row.count, count) };

@@ -3,11 +3,11 @@
 use core::marker::PhantomData;
 
 use super::Row;
-use crate::arch::{self, Op, Order, Word};
+use crate::arch;
 use crate::launch::storage_param;
-use crate::scope::{Group, InKernel};
+use crate::scope::{Crew, Group, InKernel};
 use crate::storage::RawStorage;
-use crate::{Full, Plain};
+use crate::{AnyBits, Full, Plain};
 
 /// Appends to the rows of a `DeviceRows`. The host passes `&mut rows`.
 ///
@@ -69,16 +69,10 @@ impl<T: Plain> RowPusher<'_, T> {
     #[inline(always)]
     pub fn push(&self, row: usize, item: T) -> Result<usize, Full<T>> {
         let row = Row::<T>::new(&self.rows, row);
-        // SAFETY: the group makes one claim, of a slot for each lane. It only has to be unique.
+        // SAFETY: the group makes one claim, of a slot for each lane.
         let index = unsafe {
             let group = Group::converged(row.count as u64);
-            let lanes = u64::from(group.len());
-            let start = group.once(|| {
-                let start = Word::fetch(row.count, Op::Add, lanes, Order::Relaxed);
-                row.note(start + lanes);
-                start
-            });
-            start as usize + group.rank() as usize
+            group.once(|| row.claim(group.len())) as usize + group.rank() as usize
         };
         if index >= row.capacity {
             return Err(Full(item));
@@ -86,5 +80,32 @@ impl<T: Plain> RowPusher<'_, T> {
         // SAFETY: the slot is this thread's, and inside the row.
         unsafe { arch::write(row.slots.add(index), item) };
         Ok(index)
+    }
+}
+
+impl<T: AnyBits> RowPusher<'_, T> {
+    /// Appends one run for a whole team, or as much of it as fits, since a row has no gaps.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub(crate) fn extend_by(
+        &self,
+        crew: Crew,
+        row: usize,
+        len: u32,
+        item: impl Fn(usize) -> T,
+    ) -> Result<usize, Full> {
+        let row = Row::<T>::new(&self.rows, row);
+        if len == 0 {
+            return Ok(0);
+        }
+        // SAFETY: only pushers reach the row.
+        let start = crew.claim(row.count, len, || unsafe { row.claim(len) }) as usize;
+        let room = row.capacity.saturating_sub(start);
+        for k in crew.stride(room.min(len as usize)) {
+            // SAFETY: the slot is inside the row, and is dealt to this thread. One that a thread
+            // leaves out holds a `T` all the same.
+            unsafe { arch::write(row.slots.add(start + k), item(k)) };
+        }
+        if room >= len as usize { Ok(start) } else { Err(Full(())) }
     }
 }

@@ -71,7 +71,8 @@ impl<T: Plain> RawRows<T> {
         unsafe { RowPusher::new(self.storage) }
     }
 
-    /// The view that inserts in order. Made this way, it always locks the row.
+    /// The view that inserts in order. No launch follows to sort the rows, so made this way it locks
+    /// the row and moves its items, which is several times slower.
     ///
     /// # Safety
     ///

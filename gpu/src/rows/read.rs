@@ -5,9 +5,10 @@ use core::ops::Index;
 use core::slice;
 
 use super::Row;
-use crate::Plain;
 use crate::launch::storage_param;
+use crate::scope::Crew;
 use crate::storage::RawStorage;
+use crate::{Plain, Team};
 
 /// The rows of a `DeviceRows`, to read: `rows[r]` is a slice. The host passes `&rows`.
 ///
@@ -48,6 +49,13 @@ impl<T> Rows<'_, T> {
     #[inline(always)]
     pub fn rows(&self) -> usize {
         self.rows.extent
+    }
+
+    /// The rows that fall to this warp or block, each with its number. All its threads get the same
+    /// ones. [`Team`] has an example.
+    #[inline(always)]
+    pub fn dealt_to(&self, team: &impl Team) -> impl Iterator<Item = (usize, &[T])> {
+        Crew::of(team).grid_stride(self.rows()).map(|row| (row, &self[row]))
     }
 }
 

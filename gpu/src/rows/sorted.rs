@@ -1,26 +1,41 @@
 //! Inserting in order into any row from any thread.
+//!
+//! No thread can read the rows during the launch, so an insertion is a push, and a second launch
+//! sorts the rows that were touched. Until then, the high bits of a row's count say more about it.
+//!
+//! Once a row is full, a newcomer may have to take the place of an item. For that, every slot must
+//! have been written, which is what the count of pending claims tells.
 
 use core::marker::PhantomData;
-use core::mem::transmute_copy;
 
-use super::Row;
+use super::least::Least;
+use super::{MAX_ROW_COUNT, Row};
 use crate::SortKey;
 use crate::arch::{self, Op, Order, Word};
-use crate::launch::storage_param;
-use crate::scope::InKernel;
+use crate::launch::{FromHost, Needs, Param, Setup, Unsettled};
+use crate::library::RowSort;
+use crate::plain::Layout;
+use crate::scope::{Group, InKernel};
 use crate::sort_key::insert_in_order;
-use crate::storage::RawStorage;
-use crate::unroll::unrolled;
+use crate::storage::{Mark, RawStorage, WithScratch};
 
-/// The bit of a row's count that locks the row.
-const LOCKED: u64 = 1 << 63;
+/// The count itself, with room for the claims that pass its limit before they are taken back.
+const COUNT: u64 = 2 * MAX_ROW_COUNT - 1;
+/// The row needs sorting.
+const TOUCHED: u64 = COUNT + 1;
+/// The row is full, every slot is written, and its items form a heap.
+pub(super) const HEAP: u64 = TOUCHED << 1;
+/// One claim whose slots may not be written yet. There is room for more than a device has threads.
+/// In a heap they mean nothing, and wrap.
+const PENDING: u64 = HEAP << 1;
 
 /// Inserts into the rows of a `DeviceRows` and keeps each in order. The host passes `&mut rows`.
 ///
 /// Any thread may insert into any row, from anywhere in a kernel. Rows that were in order before the
 /// launch are in order after it, and do not depend on the order of arrival.
 ///
-/// Items of 4 or 8 bytes with no padding go in without a lock. Others lock their row.
+/// It costs about as much as a [`RowPusher`](crate::RowPusher) and the host's `sort_rows`, for any
+/// item. A full row turns most items away after a look at its greatest.
 ///
 /// ```
 /// # use warpvec::*;
@@ -41,46 +56,81 @@ const LOCKED: u64 = 1 << 63;
 /// ```
 #[derive(Clone, Copy)]
 pub struct SortedRows<'a, T> {
-    rows: RawStorage,
-    /// Whether every slot past a row's length holds `T::GREATEST`, and `T` is one word.
-    lock_free: bool,
+    /// The scratch is [`Least`]'s. There is none if the launch is undone when it overflows.
+    raw: WithScratch,
+    /// Whether no launch follows to sort the rows.
+    locks: bool,
     scope: InKernel<'a, T>,
 }
 
-storage_param!(SortedRows<T: SortKey>, writes mark);
+// SAFETY: the host lends the rows to this view alone, with zeroed scratch, and settles them before
+// anything else reaches them.
+unsafe impl<T: SortKey> Param for SortedRows<'static, T> {
+    type Source = FromHost;
+    type Raw = WithScratch;
+    type State = WithScratch;
+    type View<'a> = SortedRows<'a, T>;
 
-const fn is_word<T: SortKey>() -> bool {
-    !T::PADDED && matches!(size_of::<T>(), 4 | 8)
-}
+    const LAYOUT: Layout = Layout::named("SortedRows").and(T::LAYOUT);
+    const NEEDS: Needs = Needs { settle_bytes: RowSort::<T>::NEEDS.shared_bytes, ..Needs::NONE };
 
-/// The bits that the host must put in every free slot before it lends rows of `T` to this view.
-pub fn lock_free_padding<T: SortKey>() -> Option<u64> {
-    // SAFETY: `T` is an initialised word of that size.
-    is_word::<T>().then(|| unsafe {
-        match size_of::<T>() {
-            4 => transmute_copy::<T, u32>(&T::GREATEST).into(),
-            _ => transmute_copy::<T, u64>(&T::GREATEST),
+    #[inline(always)]
+    unsafe fn enter(raw: &WithScratch, _: &mut Setup) -> WithScratch {
+        *raw
+    }
+
+    #[inline(always)]
+    unsafe fn view(raw: &WithScratch) -> SortedRows<'_, T> {
+        SortedRows { raw: *raw, locks: false, scope: PhantomData }
+    }
+
+    #[inline(always)]
+    unsafe fn inherit(raw: &WithScratch, mark: Mark) {
+        // SAFETY: `Param`'s contract.
+        unsafe { raw.storage.inherit(mark) }
+    }
+
+    /// The passes are the two launches of a [`RowSort`].
+    #[inline(always)]
+    unsafe fn settle(work: &Unsettled, setup: Setup) {
+        let sort = RowSort::<T>::new(work.storage, false, work.scratch);
+        // SAFETY: `Param`'s contract, and each row is dealt to one thread.
+        unsafe {
+            if work.pass != 0 {
+                return sort.sort_long_rows(setup);
+            }
+            sort.sort_short_rows(setup, |index| {
+                let row = Row::<T>::new(&work.storage, index);
+                let word = arch::read(row.count);
+                if word <= COUNT {
+                    return (0, 0);
+                }
+                let count = (word & COUNT).min(MAX_ROW_COUNT);
+                arch::write(row.count, count);
+                row.note(count);
+                (index * row.capacity, row.len())
+            });
         }
-    })
+    }
 }
 
 impl<T: SortKey> SortedRows<'_, T> {
-    /// Needs what [`locking`](Self::locking) does, and the [`lock_free_padding`].
-    #[inline(always)]
-    unsafe fn new(rows: RawStorage) -> Self {
-        Self { rows, lock_free: true, scope: PhantomData }
+    /// The zeroed words that the view needs beside this many rows, to keep their least items.
+    #[doc(hidden)]
+    pub fn scratch_words(rows: usize) -> usize {
+        Least::<T>::scratch_words(rows)
     }
 
     /// Needs live rows of `T` that are reached only by views made in the same way.
     #[inline(always)]
     pub(super) unsafe fn locking(rows: RawStorage) -> Self {
-        Self { rows, lock_free: false, scope: PhantomData }
+        Self { raw: rows.into(), locks: true, scope: PhantomData }
     }
 
     /// The number of rows.
     #[inline(always)]
     pub fn rows(&self) -> usize {
-        self.rows.extent
+        self.raw.storage.extent
     }
 
     /// Inserts `item` into `row`.
@@ -93,29 +143,83 @@ impl<T: SortKey> SortedRows<'_, T> {
     /// If there is no such row.
     #[inline(always)]
     pub fn insert_sorted(&self, row: usize, item: T) {
-        let row = Row::<T>::new(&self.rows, row);
-        // SAFETY: the constructors' contracts, with a word of `T`'s size.
-        let count = arch::fail_on_unwind(
+        let (index, row) = (row, Row::<T>::new(&self.raw.storage, row));
+        // SAFETY: every view of the rows takes the same one of these ways.
+        arch::fail_on_unwind(
             #[inline(always)]
             || unsafe {
-                if const { !is_word::<T>() } || !self.lock_free {
-                    insert_locked(&row, item)
-                } else if (row.capacity * size_of::<T>()).is_multiple_of(16) {
-                    insert_lock_free(&row, item, |at| arch::load_two(at))
-                } else if size_of::<T>() == 4 {
-                    insert_lock_free(&row, item, |at| [u32::load(at, Order::Relaxed)])
-                } else {
-                    insert_lock_free(&row, item, |at| [u64::load(at, Order::Relaxed)])
+                if size_of::<T>() == 0 {
+                    row.claim(1);
+                } else if self.locks {
+                    row.note(insert_locked(&row, item));
+                } else if let Err(word) = push(&row, item)
+                    && self.raw.scratch_words > 0
+                    && row.capacity > 0
+                {
+                    if word & HEAP == 0 {
+                        await_slots(&row);
+                    }
+                    Least::new(&self.raw, index).offer(&row, item);
                 }
             },
         );
-        row.note(count);
+    }
+}
+
+/// Stores `item` if the row has room. If not, it counts it, and gives the word that it found.
+///
+/// Needs every thread that reaches the row to start by this function.
+#[inline(always)]
+unsafe fn push<T: Copy>(row: &Row<T>, item: T) -> Result<(), u64> {
+    // SAFETY: the group makes one claim, of a slot for each lane, and branches on its result.
+    unsafe {
+        let group = Group::converged(row.count as u64);
+        let lanes = u64::from(group.len());
+        let word = group.once(|| {
+            let word = Word::fetch(row.count, Op::Add, PENDING + lanes, Order::Relaxed);
+            if word & COUNT >= MAX_ROW_COUNT {
+                Word::fetch(row.count, Op::Add, lanes.wrapping_neg(), Order::Relaxed);
+            }
+            word
+        });
+        if word & HEAP != 0 {
+            return Err(word);
+        }
+        let slot = (word & COUNT) as usize + group.rank() as usize;
+        if slot < row.capacity {
+            arch::write(row.slots.add(slot), item);
+        }
+        group.sync();
+        if group.rank() == 0 {
+            // Only the first claim finds no high bit, since it stays pending until it has set this one.
+            let touched = if word <= COUNT { TOUCHED } else { 0 };
+            // Releases the group's slots to `await_slots`.
+            Word::fetch(row.count, Op::Add, touched.wrapping_sub(PENDING), Order::Release);
+        }
+        if slot < row.capacity { Ok(()) } else { Err(word) }
+    }
+}
+
+/// Waits until every slot of a full row is written.
+///
+/// A thread stops being pending before it waits, so a row's pending claims run out even while new
+/// threads keep coming.
+#[inline(always)]
+unsafe fn await_slots<T>(row: &Row<T>) {
+    for round in 0.. {
+        // SAFETY: the row is live, and its count is accessed atomically.
+        let word = unsafe { Word::load(row.count, Order::Acquire) };
+        if word < PENDING || word & HEAP != 0 {
+            return;
+        }
+        arch::back_off(round);
     }
 }
 
 /// Needs every thread that reaches the row to do so by this function. Returns the new count.
 #[inline(always)]
 unsafe fn insert_locked<T: SortKey>(row: &Row<T>, item: T) -> u64 {
+    const LOCKED: u64 = 1 << 63;
     // SAFETY: the slots are reached only under the lock, and are written below the count.
     unsafe {
         loop {
@@ -123,92 +227,14 @@ unsafe fn insert_locked<T: SortKey>(row: &Row<T>, item: T) -> u64 {
             let count = Word::fetch(row.count, Op::Or, LOCKED, Order::Acquire);
             if count & LOCKED == 0 {
                 insert_in_order(row.slots, count as usize, row.capacity, item);
-                Word::store(row.count, count + 1, Order::Release);
-                return count + 1;
+                let count = (count + 1).min(Row::<T>::MOST);
+                Word::store(row.count, count, Order::Release);
+                return count;
             }
             // Loads do not hold up the holder's store as atomics would.
             while Word::load(row.count, Order::Relaxed) & LOCKED != 0 {
                 arch::spin();
             }
         }
-    }
-}
-
-/// Offers `item` to a word that holds one item, or two in order. If it is less than the last, gives
-/// the word that keeps the least, and the item that is pushed out.
-///
-/// Needs a word of valid `T`s, which have no padding.
-#[inline(always)]
-unsafe fn exchange<T: SortKey, W: Word>(word: W, item: T) -> Option<(W, T)> {
-    // SAFETY: the caller's.
-    unsafe {
-        if size_of::<T>() == size_of::<W>() {
-            let held = transmute_copy::<W, T>(&word);
-            return item.precedes(&held).then(|| (transmute_copy(&item), held));
-        }
-        let [low, high] = transmute_copy::<W, [T; 2]>(&word);
-        let kept = if item.precedes(&low) { [item, low] } else { [low, item] };
-        item.precedes(&high).then(|| (transmute_copy(&kept), high))
-    }
-}
-
-/// Each word keeps the least values that reach it, and passes the other on to the next. Whatever
-/// the interleaving, slot `k` therefore ends with the `k`th smallest. A slot only ever decreases and
-/// nothing else is published, so every access is relaxed.
-///
-/// The rate of requests to the L2 cache is the limit, so `load` reads a chunk of `N` words at once.
-///
-/// Needs the row to be whole, aligned chunks, every slot to hold a `T`, and every thread that
-/// reaches the row to do so by this same function. Returns the new count.
-#[inline(always)]
-unsafe fn insert_lock_free<T: SortKey, W: Word, const N: usize>(
-    row: &Row<T>,
-    item: T,
-    load: impl Fn(*const W) -> [W; N],
-) -> u64 {
-    let per_chunk = (size_of::<[W; N]>() / size_of::<T>().max(1)).max(1);
-    // SAFETY: the words that are read are those of valid `T`s, and chunks stay within the row.
-    unsafe {
-        let chunk = |index: usize| row.slots.cast::<W>().add(index * N);
-        let before = Word::fetch(row.count, Op::Add, 1, Order::Relaxed);
-
-        // A value in some slot has passed all the slots before it. If it is not above the item,
-        // those would pass the item on untouched, now and later.
-        let (mut index, mut end, mut at_end) =
-            (0, (before as usize).min(row.capacity) / per_chunk, None);
-        while index < end {
-            let middle = (index + end) / 2;
-            let words = load(chunk(middle));
-            if exchange(words[N - 1], item).is_some() {
-                (end, at_end) = (middle, Some(words));
-            } else {
-                index = middle + 1;
-            }
-        }
-
-        let mut carried = item;
-        while index < row.capacity / per_chunk && carried.precedes(&T::GREATEST) {
-            let words = match at_end.take() {
-                Some(words) => words,
-                // Past the items that came before, expect padding: the swap corrects a wrong guess.
-                None if (index * per_chunk) as u64 >= before => {
-                    [transmute_copy(&[T::GREATEST; 2]); N]
-                }
-                None => load(chunk(index)),
-            };
-            unrolled!(k < N => {
-                let mut held = words[k];
-                while let Some((kept, pushed_out)) = exchange(held, carried) {
-                    let seen = W::compare_and_swap(chunk(index).add(k), held, kept);
-                    if seen == held {
-                        carried = pushed_out;
-                        break;
-                    }
-                    held = seen;
-                }
-            });
-            index += 1;
-        }
-        before + 1
     }
 }

@@ -1,23 +1,21 @@
-//! Reductions and scans over a block.
+//! The threads of a block, working together.
 
 use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::InKernel;
-use super::warp::whole_warp;
-use crate::arch::{self, Shared, WARP};
-use crate::launch::{Needs, Param, Setup};
+use super::block_scan::Scan;
+use super::{BlockScan, Crew, InKernel, Indices};
+use crate::AnyBits;
+use crate::arch::{self, Shared};
+use crate::launch::{COMMON_BARRIER, FromLaunch, Needs, Param, Setup};
 use crate::plain::Layout;
-
-/// The room for each warp's partial result.
-const VALUE_BYTES: u32 = 64;
 
 /// The threads of a block. The host passes no argument for it.
 ///
-/// **Every thread of the block must make the same call.** Otherwise the CPU back end fails the
-/// launch and names the calls; the GPU gives a wrong value or hangs, but stays inside the block's
-/// own memory.
+/// **Every thread of the block must make the same call**, unless a method says that any thread may.
+/// Otherwise the CPU back end fails the launch and names the calls; the GPU gives a wrong value or
+/// hangs, but stays inside the block's own memory.
 ///
 /// `combine` must be associative. Values are [`Pod`], of up to 64 bytes and aligned to at most 16.
 /// They are combined in the order of their threads, and in the same grouping on every run and back
@@ -46,45 +44,43 @@ const VALUE_BYTES: u32 = 64;
 /// ```
 pub struct Block<'a> {
     /// A value for each warp.
-    partials: Shared,
-    barrier: u32,
+    pub(super) partials: Shared,
     scope: InKernel<'a>,
 }
 
-// SAFETY: reaches only the shared memory and barrier that it asks for, and only with `Pod` values.
+// SAFETY: reaches only the shared memory that it asks for, with values for which any bits are valid.
 unsafe impl Param for Block<'static> {
+    type Source = FromLaunch;
     type Raw = ();
-    type State = Self;
+    type State = Shared;
     type View<'a> = Block<'a>;
 
     const LAYOUT: Layout = Layout::named("Block");
-    const NEEDS: Needs = Needs::block(WARP * VALUE_BYTES);
+    const NEEDS: Needs = Needs::common(BlockScan::BYTES);
 
     #[inline(always)]
-    unsafe fn enter((): &(), setup: &mut Setup) -> Self {
-        Self {
-            partials: setup.shared(WARP * VALUE_BYTES),
-            barrier: setup.barrier(),
-            scope: PhantomData,
-        }
+    unsafe fn enter((): &(), setup: &mut Setup) -> Shared {
+        setup.shared(BlockScan::BYTES)
     }
 
     #[inline(always)]
-    unsafe fn view(state: &Self) -> Block<'_> {
-        Block { ..*state }
+    unsafe fn view(partials: &Shared) -> Block<'_> {
+        Block::new(*partials)
     }
-}
-
-/// A thread's results from a scan of the block.
-pub(crate) struct Scan<T> {
-    /// Over the earlier warps.
-    warps_before: Option<T>,
-    /// Over this warp, up to and including this lane.
-    in_warp: T,
-    pub total: T,
 }
 
 impl Block<'_> {
+    #[inline(always)]
+    fn new(partials: Shared) -> Self {
+        Self { partials, scope: PhantomData }
+    }
+
+    /// The block of one of the library's routines, whose needs must include a block's.
+    #[inline(always)]
+    pub(crate) unsafe fn of_routine(setup: &mut Setup) -> Self {
+        Self::new(setup.shared(BlockScan::BYTES))
+    }
+
     /// This thread's number in the block. Any thread may ask.
     #[inline(always)]
     pub fn thread(&self) -> u32 {
@@ -103,6 +99,54 @@ impl Block<'_> {
         arch::block_index()
     }
 
+    /// This block's share of `0..len`, which is the same in all its threads. Any thread may ask.
+    ///
+    /// Launch `over(len).per_block()` for a block to each index.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn sum_rows(block: Block, rows: Packed<u32>, sums: Atomics<u32>) {
+    ///     for r in block.grid_stride(rows.rows()) {
+    ///         let own = block.stride(rows[r].len()).map(|i| rows[r][i]).sum();
+    ///         sums[r].store(block.reduce(own, |a: u32, b| a + b));
+    ///     }
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let rows = DevicePacked::from_slices(&[vec![1; 1000], vec![2, 3]])?;
+    /// let mut sums = DeviceVec::filled(2, 0)?;
+    /// kernels.launch(sum_rows, over(&rows).per_block(), (&rows, &mut sums))?;
+    /// assert_eq!(sums.to_vec()?, [1000, 5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn grid_stride(&self, len: usize) -> Indices {
+        Crew::of(self).grid_stride(len)
+    }
+
+    /// This thread's share of `0..len`, dealt among the block's threads. Any thread may ask.
+    #[inline(always)]
+    pub fn stride(&self, len: usize) -> Indices {
+        Crew::of(self).stride(len)
+    }
+
+    /// This warp's share of `0..len`, dealt among the block's warps. Any thread may ask.
+    #[inline(always)]
+    pub fn warp_stride(&self, len: usize) -> Indices {
+        Indices::strided(len, arch::warp_in_block() as usize, arch::block_warps() as usize)
+    }
+
+    /// Waits for every thread of the block. What any of them wrote to a
+    /// [`SharedArray`](crate::SharedArray) before, all can read after.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn sync(&self) {
+        Crew::of(self).wait();
+    }
+
     /// Combines the values of all threads. Every thread gets the result.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
@@ -110,12 +154,37 @@ impl Block<'_> {
         self.scan(value, self.threads(), combine).total
     }
 
+    /// As [`reduce`](Self::reduce), for values that are not `Pod`: tuples, and structs with padding.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn nearest(block: Block, distances: Items<f32>, winner: Atomics<u32>) {
+    ///     let own = (distances[block.thread() as usize], block.thread());
+    ///     let (_, thread) = block.reduce_tuple(own, |a, b| if b.precedes(&a) { b } else { a });
+    ///     winner[0].store(thread);
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let (distances, mut winner) = (DeviceVec::from_slice(&[2.0, 0.5, 1.0])?, DeviceCell::new(0)?);
+    /// kernels.launch(nearest, Shape::new(1, 3), (&distances, &mut winner))?;
+    /// assert_eq!(winner.get()?, 1);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn reduce_tuple<T: AnyBits>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        // SAFETY: any bits are a `T`.
+        unsafe { self.scanner().scan(value, self.threads(), combine) }.total
+    }
+
     /// Combines the values of the threads up to and including this one.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn inclusive_scan<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        let scan = self.scan(value, self.threads(), &combine);
-        scan.warps_before.map_or(scan.in_warp, |before| combine(before, scan.in_warp))
+        self.scan(value, self.threads(), &combine).inclusive(combine)
     }
 
     /// Combines the values of the threads before this one. The first thread gets `None`.
@@ -125,7 +194,7 @@ impl Block<'_> {
         self.scan(value, self.threads(), &combine).exclusive(combine)
     }
 
-    /// Waits for every thread of the block, and orders their memory accesses.
+    /// As [`sync`](Self::sync), for unsafe code that relies on it to order accesses through pointers.
     ///
     /// # Safety
     ///
@@ -134,7 +203,7 @@ impl Block<'_> {
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub unsafe fn barrier(&self) {
         // SAFETY: the caller's.
-        unsafe { arch::barrier(self.barrier) }
+        unsafe { self.scanner().barrier() }
     }
 
     /// Scans the values of the first `threads` threads, of which there is at least one.
@@ -146,49 +215,12 @@ impl Block<'_> {
         threads: u32,
         combine: impl Fn(T, T) -> T,
     ) -> Scan<T> {
-        const {
-            assert!(
-                size_of::<T>() <= VALUE_BYTES as usize && align_of::<T>() <= 16,
-                "a block combines values of at most 64 bytes, aligned to at most 16"
-            );
-        }
-        let own_warp = arch::warp_in_block();
-        let lanes = threads.saturating_sub(own_warp * WARP).min(WARP);
-        let in_warp = whole_warp().scan(value, lanes, &combine);
-        let partial = |warp: u32| self.partials.offset(warp * size_of::<T>() as u32);
-
-        // SAFETY: there is room for a `T` from each warp. The first barrier puts the writes before
-        // the reads, and the second puts the reads before the next call's writes. A thread that
-        // skips them leaves stale bits, which are a valid `Pod`.
-        unsafe {
-            if arch::lane() + 1 == lanes {
-                partial(own_warp).write(in_warp);
-            }
-            self.barrier();
-            let (mut total, mut warps_before) = (partial(0).read(), None);
-            for warp in 1..threads.div_ceil(WARP) {
-                if warp == own_warp {
-                    warps_before = Some(total);
-                }
-                total = combine(total, partial(warp).read());
-            }
-            self.barrier();
-            Scan { warps_before, in_warp, total }
-        }
+        // SAFETY: any bits are a `Pod`.
+        unsafe { self.scanner().scan(value, threads, combine) }
     }
-}
 
-impl<T: Pod> Scan<T> {
-    /// The result over the threads before this one. Every lane of the warp must ask.
     #[inline(always)]
-    pub fn exclusive(&self, combine: impl Fn(T, T) -> T) -> Option<T> {
-        let lane = arch::lane();
-        // SAFETY: the lanes of a warp are numbered from 0 without gaps.
-        let lanes_before = unsafe { whole_warp().shuffle(self.in_warp, lane.saturating_sub(1)) };
-        match (lane, self.warps_before) {
-            (0, before) => before,
-            (_, None) => Some(lanes_before),
-            (_, Some(before)) => Some(combine(before, lanes_before)),
-        }
+    fn scanner(&self) -> BlockScan {
+        BlockScan { partials: self.partials, barrier: COMMON_BARRIER }
     }
 }

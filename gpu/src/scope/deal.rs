@@ -4,7 +4,8 @@ use core::iter::FusedIterator;
 
 use crate::arch;
 
-/// The indices that [`Thread::grid_stride`](crate::Thread::grid_stride) deals to one thread.
+/// The indices that are dealt to one thread, warp or block, as by
+/// [`Thread::grid_stride`](crate::Thread::grid_stride).
 #[derive(Clone, Debug)]
 pub struct Indices {
     next: usize,
@@ -16,14 +17,20 @@ impl Indices {
     /// The part of `0..len` that falls to `rank`, of `ranks`.
     #[inline(always)]
     fn dealt(len: usize, rank: usize, ranks: usize) -> Self {
-        // No index this large is ever reached, and below it `next + step` cannot wrap.
-        let len = len.min(isize::MAX as usize);
+        let strided = Self::strided(len, rank, ranks);
         if arch::deals_stretches() && len > ranks {
-            let stretch = len.div_ceil(ranks);
-            Self { next: rank * stretch, end: len.min((rank + 1) * stretch), step: 1 }
+            let stretch = strided.end.div_ceil(ranks);
+            Self { next: rank * stretch, end: strided.end.min((rank + 1) * stretch), step: 1 }
         } else {
-            Self { next: rank, end: len, step: ranks }
+            strided
         }
+    }
+
+    /// Every `ranks`th index of `0..len` from `rank` on, on every back end.
+    #[inline(always)]
+    pub(crate) fn strided(len: usize, rank: usize, ranks: usize) -> Self {
+        // No index this large is ever reached, and below it `next + step` cannot wrap.
+        Self { next: rank, end: len.min(isize::MAX as usize), step: ranks }
     }
 
     #[inline(always)]

@@ -102,6 +102,9 @@ impl Group {
     /// Runs `work` in the lowest lane, and gives all of them its result.
     #[inline(always)]
     pub fn once(self, work: impl FnOnce() -> u64) -> u64 {
+        if arch::deals_stretches() && self.is_alone() {
+            return work();
+        }
         let leader = self.mask.trailing_zeros();
         let result = if arch::lane() == leader { work() } else { 0 };
         // SAFETY: the leader is in the group.
@@ -125,6 +128,14 @@ impl Group {
             (rest, weight) = (rest >> 1, weight << 1);
         }
         (before, total)
+    }
+
+    /// Combines the values of a group that is numbered from 0 without gaps, in the order of its lanes.
+    #[inline(always)]
+    pub fn reduce<T: Copy>(self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        let last = 31 - self.mask.leading_zeros();
+        // SAFETY: that is the group's highest lane.
+        unsafe { self.shuffle(self.scan(value, last + 1, combine), last) }
     }
 
     /// The inclusive scan of `value` over the first `lanes` lanes, which must be in the group. The

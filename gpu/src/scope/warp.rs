@@ -1,16 +1,17 @@
-//! Reductions and scans over a warp.
+//! The threads of a warp, working together.
 
 use bytemuck::Pod;
 
-use super::{Group, InKernel, scope_param};
-use crate::arch;
+use super::{Crew, Group, InKernel, Indices, scope_param};
 use crate::launch::Needs;
+use crate::{AnyBits, arch};
 
 /// The 32 threads that run together, or fewer at the end of a block. The host passes no argument
 /// for it.
 ///
-/// **Every thread of the warp must make the same call.** Otherwise the CPU back end fails the
-/// launch and names the calls; the GPU gives a wrong value or hangs, but touches no memory.
+/// **Every thread of the warp must make the same call**, unless a method says that any thread may.
+/// Otherwise the CPU back end fails the launch and names the calls; the GPU gives a wrong value or
+/// hangs, but touches no memory.
 ///
 /// `combine` must be associative. Values are combined in the order of their lanes, and in the same
 /// grouping on every run and back end.
@@ -46,7 +47,7 @@ scope_param!(Warp, Needs { cooperative: true, ..Needs::NONE });
 pub(super) fn whole_warp() -> Group {
     arch::same_site(arch::warp_mask());
     // SAFETY: every lane must make the caller's call. If one does not, a shuffle gives arbitrary
-    // bits, which are a valid `Pod`.
+    // bits, which the callers' types allow.
     unsafe { Group::warp() }
 }
 
@@ -63,13 +64,115 @@ impl Warp<'_> {
         arch::warp_lanes()
     }
 
+    /// This warp's share of `0..len`, which is the same in all its lanes. Any thread may ask.
+    ///
+    /// Launch `over(len).per_warp()` for a warp to each index.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn rows_with_zero(warp: Warp, rows: Packed<u32>, found: Stage<usize>) {
+    ///     for r in warp.grid_stride(rows.rows()) {
+    ///         let has_zero = warp.stride(rows[r].len()).any(|i| rows[r][i] == 0);
+    ///         if warp.any(has_zero) && warp.lane() == 0 {
+    ///             found.push(r);
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let rows = DevicePacked::from_slices(&[vec![1; 100], vec![2, 0]])?;
+    /// let mut found = DeviceVec::with_capacity(2)?;
+    /// kernels.launch(rows_with_zero, over(&rows).per_warp(), (&rows, &mut found))?;
+    /// assert_eq!(found.to_vec()?, [1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn grid_stride(&self, len: usize) -> Indices {
+        Crew::of(self).grid_stride(len)
+    }
+
+    /// This lane's share of `0..len`, dealt among the warp's lanes. Any thread may ask.
+    #[inline(always)]
+    pub fn stride(&self, len: usize) -> Indices {
+        Crew::of(self).stride(len)
+    }
+
+    /// Waits for every lane. What any of them wrote to a [`SharedArray`](crate::SharedArray) before,
+    /// all can read after.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn sync(&self) {
+        Crew::of(self).wait();
+    }
+
+    /// A mask whose bit `k` is the `condition` of lane `k`.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn vote(warp: Warp) {
+    ///     let is_odd = warp.lane() % 2 == 1;
+    ///     assert_eq!(warp.ballot(is_odd), 0b1010);
+    ///     assert!(warp.any(is_odd) && !warp.all(is_odd));
+    ///     assert_eq!(warp.shuffle_from((warp.lane(), 0.5), 3), (3, 0.5));
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// kernels.launch(vote, Shape::new(1, 4), ())?;
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn ballot(&self, condition: bool) -> u32 {
+        whole_warp().ballot(condition)
+    }
+
+    /// Whether `condition` holds in some lane.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn any(&self, condition: bool) -> bool {
+        self.ballot(condition) != 0
+    }
+
+    /// Whether `condition` holds in every lane.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn all(&self, condition: bool) -> bool {
+        self.ballot(!condition) == 0
+    }
+
+    /// The `value` that lane `from` passes. Each lane may name another.
+    ///
+    /// # Panics
+    ///
+    /// If `from` is not below [`lanes`](Self::lanes).
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn shuffle_from<T: AnyBits>(&self, value: T, from: u32) -> T {
+        if from >= self.lanes() {
+            arch::fail!("there is no lane {}: the warp has {}", from, self.lanes());
+        }
+        // SAFETY: the lane is in the warp.
+        unsafe { whole_warp().shuffle(value, from) }
+    }
+
     /// Combines the values of all lanes. Every lane gets the result.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        let (warp, lanes) = (whole_warp(), self.lanes());
-        // SAFETY: the last lane is in the warp.
-        unsafe { warp.shuffle(warp.scan(value, lanes, combine), lanes - 1) }
+        whole_warp().reduce(value, combine)
+    }
+
+    /// As [`reduce`](Self::reduce), for values that are not `Pod`: tuples, and structs with padding.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn reduce_tuple<T: AnyBits>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        whole_warp().reduce(value, combine)
     }
 
     /// Combines the values of the lanes up to and including this one.
@@ -91,7 +194,7 @@ impl Warp<'_> {
         (lane > 0).then_some(before)
     }
 
-    /// The `value` that lane `from` passes.
+    /// As [`shuffle_from`](Self::shuffle_from), for a value of any type.
     ///
     /// # Safety
     ///

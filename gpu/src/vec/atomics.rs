@@ -8,7 +8,7 @@ use bytemuck::cast;
 
 use crate::arch::{Op, Order, Word};
 use crate::launch::storage_param;
-use crate::number::{Number, Place};
+use crate::number::{Integer, Number, Place};
 use crate::storage::RawStorage;
 
 /// The numbers in a `DeviceVec` or `DeviceCell`, as a slice of [`Atomic`]s that any thread may
@@ -147,5 +147,25 @@ impl<T: Number> Atomic<T> {
         // SAFETY: the number is live, and every access to it is atomic.
         let seen = unsafe { Word::compare_and_swap(self.word(), cast(current), cast(new)) };
         if seen == cast(current) { Ok(current) } else { Err(cast(seen)) }
+    }
+}
+
+impl<T: Integer> Atomic<T> {
+    /// Sets the bits that are set in `value`.
+    #[inline(always)]
+    pub fn fetch_or(&self, value: T) -> T {
+        self.fetch(Op::Or, value)
+    }
+
+    /// Clears the bits that are clear in `value`.
+    #[inline(always)]
+    pub fn fetch_and(&self, value: T) -> T {
+        self.fetch(Op::And, value)
+    }
+
+    /// Flips the bits that are set in `value`.
+    #[inline(always)]
+    pub fn fetch_xor(&self, value: T) -> T {
+        self.fetch(Op::Xor, value)
     }
 }

@@ -24,15 +24,36 @@ pub(crate) unsafe fn len(vec: &RawStorage) -> usize {
 /// Claims `total` slots of a live vector for the group, and returns the first. They may lie past
 /// the capacity.
 #[inline(always)]
-pub(super) unsafe fn claim(vec: &RawStorage, group: Group, total: u64) -> usize {
+pub(crate) unsafe fn claim(vec: &RawStorage, group: Group, total: u64) -> usize {
     // SAFETY: the caller's.
-    group.once(|| unsafe {
+    group.once(|| unsafe { count(vec, total) }) as usize
+}
+
+/// Adds `total` to the need of a live vector, and returns what that was.
+#[inline(always)]
+unsafe fn count(vec: &RawStorage, total: u64) -> u64 {
+    // SAFETY: the caller's.
+    unsafe {
         let start = Word::fetch(vec.need(), Op::Add, total, Order::Relaxed);
         if start + total > MAX_NEED {
             Word::fetch(vec.need(), Op::Min, MAX_NEED, Order::Relaxed);
         }
         start
-    }) as usize
+    }
+}
+
+/// Claims `len` slots of a live vector as one run, and returns the first. If some lie past the
+/// capacity, the run is refused.
+#[inline(always)]
+pub(crate) unsafe fn claim_run(vec: &RawStorage, len: u32) -> u64 {
+    // SAFETY: the caller's. Claims do not overlap, so only one straddles the end.
+    unsafe {
+        let (start, capacity) = (count(vec, len.into()), vec.capacity as u64);
+        if start < capacity && start + u64::from(len) > capacity {
+            Word::store(vec.aside(), capacity - start, Order::Relaxed);
+        }
+        start
+    }
 }
 
 /// Fills the `len` slots from `start`, which this thread has claimed, or none if some lie past the

@@ -24,4 +24,4 @@ pub use raw::RawVec;
 pub use stage::Stage;
 pub use tiles::{OrderedTiles, Tiles};
 
-pub(crate) use claim::len;
+pub(crate) use claim::{claim, claim_run, len};

@@ -2,11 +2,11 @@
 
 use core::marker::PhantomData;
 
-use super::claim::{claim, fill_run, run_len};
+use super::claim::{claim, claim_run, fill_run, run_len};
 use crate::launch::storage_param;
-use crate::scope::{Group, InKernel};
+use crate::scope::{Crew, Group, InKernel};
 use crate::storage::RawStorage;
-use crate::{Full, Plain, arch};
+use crate::{AnyBits, Full, Plain, Team, arch};
 
 /// Appends to a `DeviceVec`, and tells where each item went. The host passes `&mut vec`.
 ///
@@ -108,5 +108,60 @@ impl<T: Plain> Pusher<'_, T> {
     #[inline(always)]
     pub fn extend_from_slice(&self, items: &[T]) -> Result<usize, Full> {
         self.extend_with(items.len(), |k| items[k])
+    }
+}
+
+impl<T: AnyBits> Pusher<'_, T> {
+    /// As [`extend_with`](Self::extend_with), for one run that a warp or a block makes together.
+    /// Neighbouring threads make neighbouring items, so the stores coalesce. [`Team`] has an example.
+    ///
+    /// **Every thread of the team must make the same call**, with the same `len`.
+    ///
+    /// # Errors
+    ///
+    /// If the whole run does not fit, none of it is made or stored, and all of it is counted.
+    ///
+    /// # Panics
+    ///
+    /// If `len` is 2^32 or more.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn extend_together(
+        &self,
+        team: &impl Team,
+        len: usize,
+        item: impl FnMut(usize) -> T,
+    ) -> Result<usize, Full> {
+        self.extend_by(Crew::of(team), run_len(len), item)
+    }
+
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub(crate) fn extend_by(
+        &self,
+        crew: Crew,
+        len: u32,
+        mut item: impl FnMut(usize) -> T,
+    ) -> Result<usize, Full> {
+        if len == 0 {
+            return Ok(0);
+        }
+        let vec = &self.vec;
+        // SAFETY: the vector is live.
+        let start = crew.claim(vec.need(), len, || unsafe { claim_run(vec, len) }) as usize;
+        if start.saturating_add(len as usize) > vec.capacity {
+            return Err(Full(()));
+        }
+        arch::fail_on_unwind(
+            #[inline(always)]
+            || {
+                for k in crew.stride(len as usize) {
+                    // SAFETY: the slot is inside the allocation, and is dealt to this thread. One that
+                    // a thread leaves out holds a `T` all the same.
+                    unsafe { arch::write(vec.slot(start + k), item(k)) };
+                }
+            },
+        );
+        Ok(start)
     }
 }

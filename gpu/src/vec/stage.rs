@@ -10,7 +10,7 @@ use super::Pusher;
 use super::claim::{Rounds, claim, fill_run};
 use crate::Plain;
 use crate::arch::{self, Shared};
-use crate::launch::{Needs, Param, Setup};
+use crate::launch::{FromHost, Needs, Param, Setup};
 use crate::plain::Layout;
 use crate::scope::Group;
 use crate::storage::{Mark, RawStorage};
@@ -63,6 +63,7 @@ pub struct Slots<T> {
 
 // SAFETY: a thread reaches only its own slots, and appends them as a `Pusher` would.
 unsafe impl<T: Plain> Param for Stage<'static, T> {
+    type Source = FromHost;
     type Raw = RawStorage;
     type State = Slots<T>;
     type View<'a> = Stage<'a, T>;

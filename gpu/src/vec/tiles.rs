@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::batch::{Batch, Kept, Runs, expand_width, filter_width};
 use super::tiling::Tiling;
 use crate::Plain;
-use crate::launch::{Needs, Param, Setup};
+use crate::launch::{FromHost, Needs, Param, Setup};
 use crate::plain::Layout;
 use crate::scope::{InKernel, Strip};
 use crate::storage::{Mark, RawStorage, WithScratch};
@@ -85,6 +85,7 @@ macro_rules! tiles {
     ($view:ident, $raw:ty, $ordered:literal, $needs:expr) => {
         // SAFETY: a tiling stores each output in a slot of its own, or fails the launch.
         unsafe impl<T: Plain> Param for $view<'static, T> {
+            type Source = FromHost;
             type Raw = $raw;
             type State = Tiling;
             type View<'a> = $view<'a, T>;

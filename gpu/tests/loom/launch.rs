@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use loom::model::Builder;
-use warpvec_gpu::__private::cpu::{Exchange, Lane, Scheduler, Site};
+use warpvec_gpu::__private::cpu::{Exchange, Lane, ReadOnly, Scheduler, Site};
 use warpvec_gpu::__private::{Arguments, ParamList, Plan, needs_of, run};
 use warpvec_gpu::{Kernel, Position};
 
@@ -84,7 +84,7 @@ impl<K: Kernel> ForAllBlocks<K> {
             scheduler: &raw const scheduler,
         };
         // SAFETY: the caller's, and the shared memory is what the needs and the plan add up to.
-        unsafe { lane.enter(|| run::<K>(&self.0)) }
+        unsafe { lane.enter(|| run::<K>(&self.0, ReadOnly)) }
     }
 }
 
@@ -95,7 +95,7 @@ impl<K: Kernel> ForAllBlocks<K> {
 /// `raw` names containers as the host would lend them to this kernel.
 pub unsafe fn launch<K: Kernel>(_: K, blocks: u32, raw: <K::Params as ParamList>::Raw) -> Reports {
     REPORTS.set(vec![Vec::new(); blocks as usize]);
-    let plan = Plan { stage_bytes: STAGE_BYTES, has_threads: 1 };
+    let plan = Plan { stage_bytes: STAGE_BYTES, has_threads: 1, label: 0 };
     let threads = Vec::from_iter((0..blocks).map(|block| {
         let arguments = ForAllBlocks::<K>(Arguments { plan, raw });
         // SAFETY: the caller's.

@@ -2,18 +2,18 @@
 
 use std::fmt::Debug;
 
-use warpvec_gpu::__private::lock_free_padding;
+use warpvec_gpu::__private::MAX_ROW_COUNT;
 use warpvec_gpu::prelude::*;
 
 use crate::launch::{launch, outcomes, outcomes_within, raw, report};
-use crate::storage::{Container, UNWRITTEN};
+use crate::storage::{Container, Memory, UNWRITTEN};
 
 #[kernel]
 fn push_to_first_row(at: Position, rows: RowPusher<u32>) {
     report(&at, rows.push(0, at.index() as u32).ok());
 }
 
-#[kernel(instances(<u32>, <(u32, u32)>, <[u32; 3]>))]
+#[kernel(instances(<u32>, <[u32; 3]>))]
 fn insert_into_first_row<T: SortKey>(thread: Thread, items: Items<T>, rows: SortedRows<T>) {
     for i in thread.grid_stride(items.len()) {
         rows.insert_sorted(0, items[i]);
@@ -60,54 +60,58 @@ struct Insertion {
     blocks: u32,
 }
 
-// A row's size in bytes decides how many items are read or swapped at once, so the capacities are
-// odd, even and a multiple of four.
 const WITH_ROOM: Insertion = Insertion { old: &[4], new: &[6, 2, 3, 6], capacity: 5, blocks: 2 };
-const OVERFULL: Insertion = Insertion { old: &[4], new: &[5, 1, 3, 2], capacity: 4, blocks: 2 };
-const THREE_AT_ONCE: Insertion = Insertion { old: &[], new: &[3, 2, 1], capacity: 2, blocks: 3 };
-const LONG: Insertion = Insertion { old: &[2, 4, 6], new: &[1, 7, 5, 3], capacity: 8, blocks: 2 };
+const FILLING_UP: Insertion = Insertion { old: &[4], new: &[5, 1, 3], capacity: 2, blocks: 2 };
+const FULL: Insertion = Insertion { old: &[5, 9], new: &[7, 2, 8, 3], capacity: 2, blocks: 2 };
+const THREE_AT_ONCE: Insertion = Insertion { old: &[], new: &[3, 2, 1], capacity: 1, blocks: 3 };
 
 impl Insertion {
-    /// Checks that the row ends with the smallest items in order. `item` preserves order.
+    /// Checks that the row ends with the smallest items, for the next launch to sort. `item`
+    /// preserves order.
     fn check<T: SortKey + PartialEq + Debug>(self, item: fn(u16) -> T) {
         let items = |numbers: &[u16]| Vec::from_iter(numbers.iter().copied().map(item));
         let mut slots = items(self.old);
-        slots.resize(2 * self.capacity, T::GREATEST);
+        // A slot that was taken for written too early would then be kept.
+        slots.resize(2 * self.capacity, item(0));
         let mut rows = Container::new(0, &[self.old.len() as u64, 0], &slots, self.capacity, 2);
         let mut input = Container::full(&items(self.new));
-        // SAFETY: a vector and rows of `T`, whose free slots are padded.
-        unsafe { launch(insert_into_first_row::<T>(), self.blocks, raw!(input.raw(), rows.raw())) };
+        let mut guards = Memory::new(&vec![0_u64; SortedRows::<T>::scratch_words(2)]);
+        let raw = rows.raw_with(&mut guards);
+        // SAFETY: a vector and rows of `T`, with their zeroed scratch.
+        unsafe { launch(insert_into_first_row::<T>(), self.blocks, raw!(input.raw(), raw)) };
 
         let mut all = [self.old, self.new].concat();
         all.sort_unstable();
         let count = all.len() as u64;
         all.truncate(self.capacity);
-        let mut expected = items(&all);
-        expected.resize(2 * self.capacity, T::GREATEST);
-        assert_eq!(rows.slots.items(), expected);
-        assert_eq!(rows.index.items(), [count, 0]);
-        assert_eq!(rows.header().need, if count > self.capacity as u64 { count } else { 0 });
+        let mut found = rows.slots.items().to_vec();
+        found[..all.len()].sort_by(T::key_cmp);
+        all.resize(2 * self.capacity, 0);
+        assert_eq!(found, items(&all));
+        let &[word, neighbour] = rows.index.items() else { unreachable!() };
+        assert_eq!((word % MAX_ROW_COUNT, neighbour), (count, 0));
+        assert!(word > count, "the row must be marked for sorting");
     }
 }
 
 macro_rules! insertion_tests {
-    ($($way:ident: $item:expr, $preemptions:literal;)*) => {$(
+    ($($way:ident: $item:expr;)*) => {$(
         mod $way {
             use super::*;
 
             #[test]
-            fn a_row_with_room_ends_complete_and_in_order() {
-                outcomes_within($preemptions, || WITH_ROOM.check($item));
+            fn a_row_with_room_gets_every_item() {
+                outcomes_within(4, || WITH_ROOM.check($item));
             }
 
             #[test]
-            fn a_full_row_keeps_its_smallest_items() {
-                outcomes_within($preemptions, || OVERFULL.check($item));
+            fn a_row_that_fills_up_waits_for_its_last_slot() {
+                outcomes_within(3, || FILLING_UP.check($item));
             }
 
             #[test]
-            fn items_move_up_a_long_row_without_loss() {
-                outcomes_within(2, || LONG.check($item));
+            fn no_bound_turns_away_an_item_that_belongs() {
+                outcomes_within(2, || FULL.check($item));
             }
 
             #[test]
@@ -119,13 +123,22 @@ macro_rules! insertion_tests {
 }
 
 insertion_tests! {
-    four_bytes: u32::from, 3;
-    eight_bytes: |number| (u32::from(number / 2), u32::from(number % 2)), 3;
-    under_lock: |number| [u32::from(number); 3], 6;
+    one_word: u32::from;
+    three_words: |number| [number / 4, number % 4, number].map(u32::from);
 }
 
 #[test]
-fn only_the_largest_of_these_items_takes_the_lock() {
-    assert!(lock_free_padding::<u32>().is_some() && lock_free_padding::<(u32, u32)>().is_some());
-    assert!(lock_free_padding::<[u32; 3]>().is_none());
+fn a_count_stops_at_its_limit() {
+    outcomes_within(2, || {
+        let mut rows = Container::new(0, &[MAX_ROW_COUNT - 1], &[1_u32], 1, 1);
+        let mut input = Container::full(&[2_u32, 3, 4]);
+        // SAFETY: a vector and rows of `u32`, in a launch that would be undone.
+        unsafe { launch(insert_into_first_row::<u32>(), 2, raw!(input.raw(), rows.raw().into())) };
+        assert_eq!(rows.index.items()[0] % (2 * MAX_ROW_COUNT), MAX_ROW_COUNT);
+
+        let mut rows = Container::new(0, &[MAX_ROW_COUNT - 1], &[1_u32], 1, 1);
+        // SAFETY: rows of `u32`.
+        unsafe { launch(push_to_first_row, 2, raw!(rows.raw())) };
+        assert_eq!((rows.index.items()[0], rows.header().need), (MAX_ROW_COUNT, MAX_ROW_COUNT));
+    });
 }

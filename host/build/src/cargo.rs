@@ -111,7 +111,7 @@ impl KernelCrate {
     /// Cargo keeps a build for each set of options, so each needs a file of its own.
     fn ptx_path(&self, options: &Builder, build_dir: &Path) -> PathBuf {
         let mut hasher = DefaultHasher::new();
-        (&self.manifest, &options.features, options.arch).hash(&mut hasher);
+        (&self.manifest, &options.features, options.arch, options.fuses).hash(&mut hasher);
         build_dir.join(format!("{}-{:016x}.ptx", self.name, hasher.finish()))
     }
 
@@ -158,6 +158,9 @@ impl KernelCrate {
             .arg(build_dir)
             .arg("--")
             .arg(emit);
+        if options.fuses {
+            cargo.arg("-Cllvm-args=-nvptx-fma-level=2");
+        }
         cargo
     }
 }

@@ -47,12 +47,18 @@ pub struct Builder {
     directory: PathBuf,
     features: Vec<String>,
     arch: u32,
+    fuses: bool,
 }
 
 impl Builder {
     /// A build of the kernel crate in `directory`, which is relative to the calling package.
     pub fn new(directory: impl AsRef<Path>) -> Self {
-        Self { directory: directory.as_ref().to_owned(), features: Vec::new(), arch: 75 }
+        Self {
+            directory: directory.as_ref().to_owned(),
+            features: Vec::new(),
+            arch: 75,
+            fuses: false,
+        }
     }
 
     /// Turns on a feature of the kernel crate. Give it the same ones as the host's dependency has.
@@ -65,6 +71,14 @@ impl Builder {
     /// warpvec supports; the driver compiles it for any newer card.
     pub fn arch(mut self, compute_capability: u32) -> Self {
         self.arch = compute_capability;
+        self
+    }
+
+    /// Whether `a * b + c` may become one instruction that rounds once, as it does by default in CUDA
+    /// C++. That is faster, but the GPU's floats then differ from the CPU's in their last bits, and one
+    /// expression may round differently in two places. It is off by default; `mul_add` fuses either way.
+    pub fn fuse_multiply_add(mut self, fuses: bool) -> Self {
+        self.fuses = fuses;
         self
     }
 

@@ -40,6 +40,8 @@ pub(crate) struct Traits {
     pub stage_bytes: u32,
     /// The size of a block when the kernel has no preference.
     pub block_threads: u32,
+    /// The most that it should be when warps or blocks take the items.
+    pub team_threads: u32,
     /// The threads that should share a line of a 2-D launch.
     pub line_threads: u32,
     /// Enough threads to keep the device busy.

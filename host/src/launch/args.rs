@@ -1,11 +1,11 @@
 //! Which of the host's values go with which of a kernel's parameters.
 
-use warpvec_gpu::__private::{Cons, Param, ParamList};
-use warpvec_gpu::Plain;
+use warpvec_gpu::__private::{Cons, Param, ParamList, Unsettled, WithScratch, shared_bytes};
+use warpvec_gpu::{AnyBits, Plain, SharedSlice};
 
 use crate::backend::Geometry;
 use crate::storage::{Reach, Storage};
-use crate::{Kernels, Result};
+use crate::{Kernels, Result, Shape};
 
 /// What a launch borrows through one argument.
 pub enum Loan<'a> {
@@ -15,13 +15,20 @@ pub enum Loan<'a> {
 }
 
 /// What an argument can draw on as it is lent.
+#[derive(Clone, Copy)]
 pub struct Lending<'a> {
     pub(crate) kernels: &'a Kernels,
     pub(crate) geometry: Geometry,
     /// The most items in any container of the launch that it can see as a slice.
     pub(crate) longest: usize,
-    /// The zeroed words that this and later arguments asked for.
+    /// Whether the launch is undone if anything overflows.
+    pub(crate) will_retry: bool,
+    /// The number of the argument whose turn it is.
+    pub(super) argument: u32,
+    /// The words that it asked for.
     pub(crate) scratch: *mut u64,
+    /// Launches the kernel's `Settle`.
+    pub(super) settle: unsafe fn(&Kernels, Shape, Unsettled) -> Result<()>,
 }
 
 /// A value that the host can pass for a parameter of type `P`.
@@ -37,15 +44,53 @@ pub trait Arg<P: Param> {
     #[doc(hidden)]
     fn loan(&mut self) -> Loan<'_>;
 
-    /// An even number, which keeps the next argument's words aligned.
+    /// Whether `lend` or `finish` settles the container.
     #[doc(hidden)]
-    fn scratch_words(_: &Lending<'_>) -> usize {
+    const SETTLES: bool = false;
+
+    /// The shared memory that the argument asks for, beyond its parameter's needs.
+    #[doc(hidden)]
+    fn shared_bytes(&self) -> u32 {
+        0
+    }
+
+    /// The same number each time that one launch asks.
+    #[doc(hidden)]
+    fn scratch_words(&self, _: &Lending<'_>) -> usize {
         0
     }
 
     /// Called once the launch's stream is ordered for the loan.
     #[doc(hidden)]
     fn lend(&mut self, lending: &mut Lending<'_>) -> Result<P::Raw>;
+
+    /// Called once the kernel is queued, with the scratch that `lend` had. If it fails, the container
+    /// is recovered.
+    #[doc(hidden)]
+    fn finish(&mut self, _: &Lending<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The argument for a [`SharedSlice`]: the number of items that each block gets.
+///
+/// The launch fails if that is more shared memory than a block can have. `SharedSlice` has an example.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SharedLen(pub usize);
+
+#[diagnostic::do_not_recommend]
+impl<T: AnyBits> Arg<SharedSlice<'static, T>> for SharedLen {
+    fn loan(&mut self) -> Loan<'_> {
+        Loan::Value
+    }
+
+    fn shared_bytes(&self) -> u32 {
+        shared_bytes::<T>(self.0)
+    }
+
+    fn lend(&mut self, _: &mut Lending<'_>) -> Result<u32> {
+        Ok(u32::try_from(self.0).expect("it fits a block's shared memory"))
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -91,44 +136,95 @@ macro_rules! lends {
 pub(crate) use lends;
 
 impl Lending<'_> {
-    /// Pairs `storage` with the next `words` of scratch.
-    pub(crate) fn with_scratch(
-        &mut self,
+    /// Zeroes the first `words` of the argument's scratch, and pairs them with `storage`.
+    ///
+    /// # Safety
+    ///
+    /// The argument asked for at least that many.
+    pub(crate) unsafe fn with_zeroed(
+        &self,
         storage: &Storage,
         words: usize,
-    ) -> warpvec_gpu::__private::WithScratch {
-        let scratch = self.scratch;
-        self.scratch = scratch.wrapping_add(words);
-        warpvec_gpu::__private::WithScratch {
-            storage: storage.raw(),
-            scratch,
-            scratch_words: words,
-        }
+    ) -> Result<WithScratch> {
+        // SAFETY: the caller's.
+        unsafe { self.zero(0, words) }?;
+        Ok(WithScratch { storage: storage.raw(), scratch: self.scratch, scratch_words: words })
     }
+
+    /// Zeroes `words` of the argument's scratch from word `first`, and returns where they are.
+    ///
+    /// # Safety
+    ///
+    /// The argument asked for them.
+    pub(crate) unsafe fn zero(&self, first: usize, words: usize) -> Result<*mut u64> {
+        let start = self.scratch.wrapping_add(first);
+        if words > 0 {
+            // SAFETY: the caller's, and only this stream uses its scratch.
+            unsafe { self.kernels.stream().queue().fill(start.addr(), 0, words * 8) }?;
+        }
+        Ok(start)
+    }
+
+    /// Launches one pass of the view's `settle`.
+    ///
+    /// # Safety
+    ///
+    /// `storage` is the argument's, and the shape and scratch are what that pass asks for.
+    pub(crate) unsafe fn settle(
+        &self,
+        storage: &Storage,
+        pass: u32,
+        shape: Shape,
+        scratch: *mut u64,
+    ) -> Result<()> {
+        let work = Unsettled { argument: self.argument, pass, scratch, storage: storage.raw() };
+        // SAFETY: the caller's, and a launch has ordered its stream before it lends.
+        unsafe { (self.settle)(self.kernels, shape, work) }
+    }
+
+    /// Moves on from an argument that asked for `words`.
+    fn next(&mut self, words: usize) {
+        self.argument += 1;
+        self.scratch = self.scratch.wrapping_add(aligned(words));
+    }
+}
+
+/// Keeps the next argument's scratch aligned to 16 bytes.
+fn aligned(words: usize) -> usize {
+    words.saturating_add(words % 2)
 }
 
 /// A tuple of an [`Arg`] for each of the parameters `P`, in order. Only warpvec implements it.
 #[diagnostic::on_unimplemented(
     message = "the arguments `{Self}` do not match the kernel's parameters `{P}`",
     label = "these arguments",
-    note = "pass a tuple with one argument for each parameter, but none for `Thread`, `Position`, `Warp` or `Block`; a tuple of one is written `(a,)`"
+    note = "pass a tuple with one argument for each parameter, but none for `Thread`, `Position`, `Warp`, `Block`, `SharedArray`, `WarpVec` or `BlockVec`; a tuple of one is written `(a,)`"
 )]
 pub trait Args<P: ParamList> {
     #[doc(hidden)]
     fn each_loan(&mut self, visit: &mut dyn FnMut(Loan<'_>) -> Result<()>) -> Result<()>;
 
     #[doc(hidden)]
-    fn scratch_words(lending: &Lending<'_>) -> usize;
+    const SETTLES: bool;
 
     #[doc(hidden)]
-    fn lend(&mut self, lending: &mut Lending<'_>) -> Result<P::Raw>;
+    fn shared_bytes(&self) -> u32;
+
+    #[doc(hidden)]
+    fn scratch_words(&self, lending: &Lending<'_>) -> usize;
+
+    #[doc(hidden)]
+    fn finish(&mut self, lending: Lending<'_>) -> Result<()>;
+
+    #[doc(hidden)]
+    fn lend(&mut self, lending: Lending<'_>) -> Result<P::Raw>;
 }
 
 macro_rules! arg_lists {
     (@cons) => { () };
     (@cons $head:ident $($tail:ident)*) => { Cons($head, arg_lists!(@cons $($tail)*)) };
     (@one $($arg:ident $param:ident)*) => {
-        #[allow(non_snake_case, unused_variables, clippy::unused_unit)]
+        #[allow(non_snake_case, unused_mut, unused_variables, clippy::unused_unit)]
         impl<$($param: Param, $arg: Arg<$param>),*> Args<($($param,)*)> for ($($arg,)*) {
             fn each_loan(&mut self, visit: &mut dyn FnMut(Loan<'_>) -> Result<()>) -> Result<()> {
                 let ($($arg,)*) = self;
@@ -136,13 +232,34 @@ macro_rules! arg_lists {
                 Ok(())
             }
 
-            fn scratch_words(lending: &Lending<'_>) -> usize {
-                0_usize $(.saturating_add($arg::scratch_words(lending)))*
+            const SETTLES: bool = false $(| $arg::SETTLES)*;
+
+            fn shared_bytes(&self) -> u32 {
+                let ($($arg,)*) = self;
+                0_u32 $(.saturating_add($arg.shared_bytes()))*
             }
 
-            fn lend(&mut self, lending: &mut Lending<'_>) -> Result<<($($param,)*) as ParamList>::Raw> {
+            fn scratch_words(&self, lending: &Lending<'_>) -> usize {
                 let ($($arg,)*) = self;
-                $(let $arg = $arg.lend(lending)?;)*
+                0_usize $(.saturating_add(aligned($arg.scratch_words(lending))))*
+            }
+
+            fn finish(&mut self, mut lending: Lending<'_>) -> Result<()> {
+                let ($($arg,)*) = self;
+                $(
+                    $arg.finish(&lending)?;
+                    lending.next($arg.scratch_words(&lending));
+                )*
+                Ok(())
+            }
+
+            fn lend(&mut self, mut lending: Lending<'_>) -> Result<<($($param,)*) as ParamList>::Raw> {
+                let ($($arg,)*) = self;
+                $(
+                    let words = $arg.scratch_words(&lending);
+                    let $arg = $arg.lend(&mut lending)?;
+                    lending.next(words);
+                )*
                 Ok(arg_lists!(@cons $($arg)*))
             }
         }

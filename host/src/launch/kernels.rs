@@ -2,16 +2,19 @@
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, btree_map};
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 use std::{fmt, ptr};
 
+use warpvec_gpu::__private::cpu::ReadOnly;
 use warpvec_gpu::__private::{
-    Arguments, Cons, Header, Job, Plan, Routine, layout_of, needs_of, run,
+    Arguments, Cons, Header, Job, Needs, Plan, Routine, Settle, layout_of, needs_of, run,
 };
 use warpvec_gpu::{Compiled, Kernel};
 
 use super::{Args, Code, Lending, Loan, Shape};
 use crate::backend::{Entry, Function, Geometry, Identity, Program};
+use crate::storage::Name;
 use crate::{Device, Error, Result, Stream, lock};
 
 /// A kernel crate, loaded on a device, and the stream that its launches go to. Clones are cheap.
@@ -119,15 +122,20 @@ impl Kernels {
         shape: Shape,
         mut args: A,
     ) -> Result<()> {
-        self.launch_with::<K, A>(shape, &mut args)
+        self.launch_with::<K, A>(shape, &mut args, false)
     }
 
     pub(super) fn launch_with<K: Kernel + Compiled, A: Args<K::Params>>(
         &self,
         shape: Shape,
         args: &mut A,
+        will_retry: bool,
     ) -> Result<()> {
-        let fitted = self.fit::<K>(shape)?;
+        let fitted = self.fit::<K>(shape, args.shared_bytes())?;
+        if A::SETTLES {
+            // After the kernel, it would be too late to find that the code lacks it.
+            self.function::<Job<Settle<K>>>(false)?;
+        }
 
         // The CPU survives a kernel's failure, and then needs each header to go back to.
         let survives = matches!(self.stream.backend().traits().identity, Identity::Cpu { .. });
@@ -147,26 +155,41 @@ impl Kernels {
             Ok(())
         })?;
 
-        let mut lending =
-            Lending { kernels: self, geometry: fitted.geometry, longest, scratch: ptr::null_mut() };
-        let words = A::scratch_words(&lending);
-        let scratch = (words > 0).then(|| self.stream.scratch(words, words)).transpose()?;
+        let mut lending = Lending {
+            kernels: self,
+            geometry: fitted.geometry,
+            longest,
+            will_retry,
+            argument: 0,
+            scratch: ptr::null_mut(),
+            // SAFETY: `Lending::settle` has the routine's contract.
+            settle: |kernels, shape, work| unsafe {
+                kernels.run(shape, Settle::<K>(work, PhantomData))
+            },
+        };
+        let words = args.scratch_words(&lending);
+        let scratch = (words > 0).then(|| self.stream.scratch(words, 0)).transpose()?;
         lending.scratch = scratch.as_ref().map_or(ptr::null_mut(), |scratch| scratch.words);
-        let arguments = Arguments::<K> { plan: fitted.plan, raw: args.lend(&mut lending)? };
+        let arguments = Arguments::<K> { plan: fitted.plan, raw: args.lend(lending)? };
+
         // SAFETY: the borrows in `args` make each container this launch's alone or read-only, the
         // stream is ordered for that, and memory is freed only after the work that uses it.
         let launched = unsafe { fitted.launch(&self.stream, &arguments) };
 
-        if let Err(Error::KernelFailed { device_usable: true, .. }) = launched {
+        let has_run =
+            matches!(launched, Ok(()) | Err(Error::KernelFailed { device_usable: true, .. }));
+        let finished = launched.and_then(|()| args.finish(lending));
+        if has_run && finished.is_err() {
             let mut headers = headers.into_iter();
             args.each_loan(&mut |loan| match loan {
                 Loan::Write(storage, _) => {
-                    storage.recover(headers.next().expect("each was saved"), K::NAME)
+                    let header = headers.next().map_or_else(|| storage.header(), Ok)?;
+                    storage.recover(header, K::NAME)
                 }
                 _ => Ok(()),
             })?;
         }
-        launched
+        finished
     }
 
     /// Launches one of the library's own kernels.
@@ -181,7 +204,7 @@ impl Kernels {
         } else {
             shape
         };
-        let fitted = self.fit::<Job<R>>(shape)?;
+        let fitted = self.fit::<Job<R>>(shape, 0)?;
         // SAFETY: the caller's.
         unsafe {
             fitted.launch(
@@ -202,20 +225,24 @@ impl Kernels {
                     cooperative: const { needs_of::<K>().cooperative },
                     is_lean,
                     // SAFETY: `Function::launch` passes this kernel's arguments, under `run`'s contract.
-                    run: |arguments| unsafe { run::<K>(&*arguments.cast()) },
+                    run: |arguments| unsafe { run::<K>(&*arguments.cast(), ReadOnly) },
                 };
                 Arc::clone(place.insert(self.loaded.program.function(&entry)?))
             }
         })
     }
 
-    fn fit<K: Kernel + Compiled>(&self, shape: Shape) -> Result<Fitted> {
-        let (needs, mut function) = (const { needs_of::<K>() }, self.function::<K>(false)?);
+    fn fit<K: Kernel + Compiled>(&self, shape: Shape, shared_bytes: u32) -> Result<Fitted> {
+        let needs = const { needs_of::<K>() }.and(Needs { shared_bytes, ..Needs::NONE });
+        let mut function = self.function::<K>(false)?;
         if shape.needs_fewer_registers(function.most_block_threads()) {
             function = self.function::<K>(true)?;
         }
-        let (geometry, plan) =
+        let (geometry, mut plan) =
             shape.fit(K::NAME, &needs, self.stream.backend().traits(), &*function)?;
+        if needs.label {
+            plan.label = Name::Kernel(K::NAME).label();
+        }
         Ok(Fitted { function, geometry, plan })
     }
 }

@@ -6,7 +6,7 @@ mod kernels;
 mod retry;
 mod shape;
 
-pub use args::{Arg, Args};
+pub use args::{Arg, Args, SharedLen};
 pub use code::Code;
 pub use kernels::Kernels;
 pub use shape::{Dimensions, Shape, Work, over};

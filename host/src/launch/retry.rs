@@ -35,8 +35,8 @@ impl Kernels {
     ///
     /// # Errors
     ///
-    /// As for [`launch`](Self::launch); if an argument has a fault from before; or if there is no
-    /// memory to grow. Unless the GPU is lost, the containers then hold what they did before.
+    /// As for [`launch`](Self::launch); if an argument has a fault from before; if a `WarpVec` or a
+    /// `BlockVec` overflows; or if there is no memory to grow. Unless the GPU is lost, the containers then hold what they did before.
     pub fn launch_growing<K: Kernel + Compiled, A: Args<K::Params>>(
         &self,
         _kernel: K,
@@ -57,8 +57,9 @@ impl Kernels {
                 Ok(())
             })?;
 
-            let needs =
-                self.launch_with::<K, A>(shape, &mut args).and_then(|()| unmet_needs(&mut args));
+            let needs = self
+                .launch_with::<K, A>(shape, &mut args, true)
+                .and_then(|()| unmet_needs(&mut args));
             if needs.as_ref().is_ok_and(|needs| needs.iter().all(Option::is_none)) {
                 return self.stream().wait();
             }
@@ -86,6 +87,13 @@ fn unmet_needs<P: ParamList>(args: &mut impl Args<P>) -> Result<Vec<Option<usize
         }
         Ok(())
     })?;
+    if needs.iter().all(Option::is_none) {
+        // What is left is a fault that no growth mends.
+        args.each_loan(&mut |loan| match loan {
+            Loan::Write(storage, _) => storage.checked_header().map(drop),
+            _ => Ok(()),
+        })?;
+    }
     Ok(needs)
 }
 

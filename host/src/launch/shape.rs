@@ -1,6 +1,6 @@
 //! How many threads a launch has, and how they are arranged.
 
-use warpvec_gpu::__private::{Needs, Plan};
+use warpvec_gpu::__private::{Needs, Plan, WARP};
 
 use crate::backend::{Function, Geometry, Traits};
 use crate::{Error, Result};
@@ -21,6 +21,15 @@ const MOST_THREADS: [u32; 3] = [1024, 1024, 64];
 pub struct Shape {
     grid: Grid,
     block: Option<[u32; 3]>,
+    worker: Worker,
+}
+
+/// What takes one item of the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Worker {
+    Thread,
+    Warp,
+    Block,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +86,7 @@ axes!(Work: Extent, extent, usize);
 ///
 /// It never waits. For a vector whose length only the device knows, it goes by the capacity.
 pub fn over(work: impl Work) -> Shape {
-    Shape { grid: Grid::Over(work.extent()), block: None }
+    Shape { grid: Grid::Over(work.extent()), block: None, worker: Worker::Thread }
 }
 
 impl Shape {
@@ -86,13 +95,29 @@ impl Shape {
     /// If the kernel uses too many registers for such a block, the first launch has the driver compile
     /// the code again with fewer. That takes a moment, and the result may be slower.
     pub fn new(grid: impl Dimensions, block: impl Dimensions) -> Self {
-        Self { grid: Grid::Blocks(grid.xyz()), block: Some(block.xyz()) }
+        Self { grid: Grid::Blocks(grid.xyz()), block: Some(block.xyz()), worker: Worker::Thread }
     }
 
     /// The same shape, with blocks of `block` threads.
     #[must_use]
     pub fn with_block(self, block: impl Dimensions) -> Self {
         Self { block: Some(block.xyz()), ..self }
+    }
+
+    /// The same work, with a warp to each item: for a kernel that deals it by `Warp::grid_stride`. A
+    /// grid that is spelled out stays as it is.
+    ///
+    /// On the device `cpu`, where threads are dear, that warp is one thread unless
+    /// [`with_block`](Self::with_block) says otherwise.
+    #[must_use]
+    pub fn per_warp(self) -> Self {
+        Self { worker: Worker::Warp, ..self }
+    }
+
+    /// As [`per_warp`](Self::per_warp), with a block to each item.
+    #[must_use]
+    pub fn per_block(self) -> Self {
+        Self { worker: Worker::Block, ..self }
     }
 
     /// Whether the block is one that a device can run, but not with more than `most_threads`' share
@@ -113,7 +138,12 @@ impl Shape {
         let most_threads = function.most_block_threads();
         let block = match (self.block, self.grid) {
             (Some(block), _) => block,
-            (None, Grid::Over(extent)) => default_block(extent, needs, device, most_threads),
+            (None, Grid::Over(extent)) if self.worker == Worker::Thread => {
+                default_block(extent, needs, device, most_threads)
+            }
+            (None, Grid::Over(_)) => {
+                default_block([1; 3], needs, device, most_threads.min(device.team_threads))
+            }
             (None, Grid::Blocks(_)) => unreachable!("a grid comes with its block"),
         };
         let threads: u128 = block.iter().map(|&threads| u128::from(threads)).product();
@@ -128,13 +158,14 @@ impl Shape {
         let block = if has_threads { block } else { [1; 3] };
         let threads = block.iter().product::<u32>();
 
-        let spare = device.shared_bytes.saturating_sub(needs.shared_bytes);
+        let fixed_bytes = fixed_bytes(needs, threads);
+        let spare = device.shared_bytes.saturating_sub(fixed_bytes);
         let stage_bytes =
             (device.stage_bytes.min(spare / threads) / needs.stages.max(1)).max(16) & !15;
-        let shared_bytes = needs.shared_bytes + needs.stages * stage_bytes * threads;
+        let shared_bytes = fixed_bytes.saturating_add(needs.stages * stage_bytes * threads);
         if shared_bytes > device.shared_bytes {
             return Err(invalid(format!(
-                "its parameters need {shared_bytes} bytes of shared memory in a block of {threads}, and {} has {}",
+                "its parameters need at least {shared_bytes} bytes of shared memory in a block of {threads}, and {} has {}",
                 device.name, device.shared_bytes,
             )));
         }
@@ -142,6 +173,11 @@ impl Shape {
         let grid = match self.grid {
             _ if !has_threads => [1; 3],
             Grid::Blocks(grid) => grid.map(|blocks| blocks as usize),
+            Grid::Over(extent) if self.worker != Worker::Thread => {
+                let each = if self.worker == Worker::Warp { threads.div_ceil(WARP) } else { 1 };
+                let grid = covering(extent, [each, 1, 1]);
+                if needs.thread_for_each_item { grid } else { limited(grid, device.most_blocks) }
+            }
             Grid::Over(extent) if needs.thread_for_each_item => covering(extent, block),
             Grid::Over(extent) => {
                 let resident = needs
@@ -160,13 +196,18 @@ impl Shape {
         }
         Ok((
             Geometry { grid: narrowed, block, shared_bytes },
-            Plan { stage_bytes, has_threads: has_threads.into() },
+            Plan { stage_bytes, has_threads: has_threads.into(), label: 0 },
         ))
     }
 }
 
 fn passes(dimensions: [u32; 3], limits: [u32; 3]) -> bool {
     dimensions.iter().zip(limits).any(|(&size, limit)| size > limit)
+}
+
+/// The shared memory of a block of `threads`, but for its stages.
+fn fixed_bytes(needs: &Needs, threads: u32) -> u32 {
+    needs.warp_bytes.saturating_mul(threads.div_ceil(WARP)).saturating_add(needs.shared_bytes)
 }
 
 fn default_block(
@@ -179,7 +220,10 @@ fn default_block(
         threads if threads > 0 && device.most_blocks.is_none() => threads,
         _ => device.block_threads,
     };
-    let threads = 1 << preferred.min(most_threads).ilog2();
+    let mut threads = 1 << preferred.min(most_threads).ilog2();
+    while threads > WARP && fixed_bytes(needs, threads) > device.shared_bytes {
+        threads /= 2;
+    }
     if extent[1..] == [1, 1] {
         return [threads, 1, 1];
     }
@@ -204,7 +248,11 @@ fn sharing(
     most: Option<u32>,
 ) -> [usize; 3] {
     let items_each = (x / device.busy_threads).clamp(1, needs.items_per_thread as usize);
-    let mut grid = covering([x.div_ceil(items_each), y, z], block);
+    limited(covering([x.div_ceil(items_each), y, z], block), most)
+}
+
+/// Cuts a grid down to what a device can run, and to `most` blocks in all.
+fn limited(mut grid: [usize; 3], most: Option<u32>) -> [usize; 3] {
     let mut left = most.map_or(MOST_BLOCKS[0], |most| most.max(1)) as usize;
     for axis in (0..3).rev() {
         grid[axis] = grid[axis].min(MOST_BLOCKS[axis] as usize).min(left);

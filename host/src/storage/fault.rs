@@ -10,7 +10,9 @@ use crate::{Error, Result};
 
 /// The error of a container that has this header, if it has one.
 pub(super) fn verdict(header: &Header, capacity: usize, label: u64) -> Result<()> {
-    let Some(Mark { kind, origin, value, limit }) = header.fault(capacity, label) else {
+    let Some(Mark { kind, origin, value, limit }) =
+        header.fault(capacity, label).map(Mark::unpacked)
+    else {
         return Ok(());
     };
     let (value, limit) = (value as usize, limit as usize);
@@ -21,6 +23,13 @@ pub(super) fn verdict(header: &Header, capacity: usize, label: u64) -> Result<()
             capacity: limit,
             row: None,
             read: (origin != label).then(|| describe(label)),
+        },
+        Mark::SHARED_OVERFLOW => Error::Overflow {
+            container: format!("a `WarpVec` or `BlockVec` of {}", describe(origin)),
+            required: value,
+            capacity: limit,
+            row: None,
+            read: Some(describe(label)),
         },
         Mark::NO_SUCH_ROW => {
             Error::NoSuchRow { container: describe(origin), row: value, rows: limit }

@@ -13,13 +13,13 @@ use std::sync::{Mutex, PoisonError};
 use warpvec_gpu::__private::{Header, Mark, RawStorage};
 
 pub use fault::PendingCheck;
+pub(crate) use label::Name;
 pub(crate) use memory::{Memory, array, item_layout};
 pub(crate) use methods::{container_methods, raw_methods};
 pub use snapshot::Reach;
 pub(crate) use snapshot::Snapshot;
 
 use crate::{Device, Error, Result, Stream, lock};
-use label::Name;
 
 /// What differs between kinds of container, in terms of bytes.
 pub(crate) trait Kind: Sync {
@@ -65,7 +65,7 @@ pub struct Storage {
     pub(crate) item: Layout,
     pub(crate) capacity: usize,
     pub(crate) extent: usize,
-    /// Whether the free slots are known to hold what a lock-free view starts from.
+    /// Whether the free slots are known to hold what an aggregate starts from.
     pub(crate) is_padded: bool,
     /// Whether the user's own launches can write it, so that nothing stays known.
     is_exposed: bool,

@@ -22,5 +22,8 @@ pub mod pipeline;
 pub mod retry;
 pub mod rows;
 pub mod shapes;
+pub mod shared_array;
+pub mod shared_vec;
+pub mod teams;
 
 warpvec_gpu::kernel_crate!();

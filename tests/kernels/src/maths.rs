@@ -7,7 +7,7 @@ use warpvec_gpu::prelude::*;
 pub struct Results<R: Copy> {
     /// Those that give the same bits on every back end.
     pub exact: [R; 12],
-    pub close: [R; 16],
+    pub close: [R; 17],
 }
 
 /// On a concrete type under `std` the same text calls std's methods, which gives the tests their model.
@@ -48,6 +48,7 @@ macro_rules! results_of {
                 x.log2(),
                 x.log10(),
                 x.powf(y),
+                warpvec_gpu::Real::rsqrt(x),
             ],
         }
     }};

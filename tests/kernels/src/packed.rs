@@ -44,3 +44,19 @@ pub fn add_rotated_columns(input: Packed<u32>, output: ColumnsMut<u32, 3>) {
         (*a, *b, *c) = (*a + y, *b + z, *c + x);
     }
 }
+
+#[kernel(instances(<u8>, <u32>, <crate::elements::Padded>))]
+pub fn push_to_packed<T: Plain>(thread: Thread, pairs: Items<(u32, T)>, rows: PackedPusher<T>) {
+    for i in thread.grid_stride(pairs.len()) {
+        let _ = rows.push(pairs[i].0 as usize, pairs[i].1);
+    }
+}
+
+/// Copies what is stored, whether or not the rows have overflowed.
+#[kernel]
+pub fn copy_stored(thread: Thread, rows: Packed<u32>, output: Pusher<(u32, u32)>) {
+    for row in thread.grid_stride(rows.rows()) {
+        assert!(rows.range(row).end <= rows.items().len());
+        rows[row].iter().for_each(|&item| _ = output.push((row as u32, item)));
+    }
+}

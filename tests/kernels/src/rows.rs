@@ -16,11 +16,24 @@ pub fn push_pairs<T: Plain>(thread: Thread, pairs: Items<(u32, T)>, rows: RowPus
     }
 }
 
-/// Items of 4 and of 8 bytes go in without a lock, and `Padded` under one.
-#[kernel(instances(<u32>, <f32>, <(f32, u32)>, <Padded>))]
+#[kernel(instances(<u8>, <u32>, <f32>, <(f32, u32)>, <Padded>, <[u32; 9]>, <()>))]
 pub fn insert_pairs<T: SortKey>(thread: Thread, pairs: Items<(u32, T)>, rows: SortedRows<T>) {
     for i in thread.grid_stride(pairs.len()) {
         rows.insert_sorted(pairs[i].0 as usize, pairs[i].1);
+    }
+}
+
+/// Two arguments need settling, and a scope and a value stand among them.
+#[kernel]
+pub fn insert_into_both(
+    wide: SortedRows<(f32, u32)>,
+    thread: Thread,
+    count: usize,
+    narrow: SortedRows<u32>,
+) {
+    for n in thread.grid_stride(count).map(|i| (count - i) as u32) {
+        wide.insert_sorted(0, (n as f32, n));
+        narrow.insert_sorted(0, n);
     }
 }
 

@@ -4,7 +4,7 @@ use core::cell::Cell;
 use core::panic::Location;
 use core::ptr;
 
-use crate::arch::{WARP, thread_in_block};
+use crate::arch::{Access, WARP, thread_in_block};
 
 /// A place in the source.
 pub type Site = &'static Location<'static>;
@@ -24,6 +24,11 @@ pub trait Scheduler {
     fn barrier(&self, id: u32, site: Site);
     /// Fails the launch, whether or not the current panic is caught.
     fn fail(&self);
+    /// Hears that a seeded thread reaches item `index` of an array, at this address in shared memory.
+    /// The launch fails if that races with another thread's access.
+    fn access(&self, _address: usize, _index: u32, _access: Access, _site: Site) {}
+    /// Hears that a seeded thread's warp has synchronised.
+    fn warp_synced(&self) {}
 }
 
 /// One lane's part in a warp instruction.

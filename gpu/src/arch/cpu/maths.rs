@@ -1,4 +1,6 @@
-//! Correctly rounded operations, which agree bit for bit with the GPU's instructions.
+//! The maths that the GPU does in its own way.
+
+pub(crate) use libm::{atan2 as atan2_f64, atan2f as atan2_f32};
 
 macro_rules! from_std {
     ($($name:ident($($argument:ident),*): $float:ident = $method:ident;)*) => {$(
@@ -9,6 +11,7 @@ macro_rules! from_std {
     )*};
 }
 
+// These are correctly rounded, and so agree bit for bit with the GPU's instructions.
 from_std! {
     sqrt_f32(x): f32 = sqrt;
     sqrt_f64(x): f64 = sqrt;
@@ -18,4 +21,14 @@ from_std! {
     floor_f64(x): f64 = floor;
     ceil_f32(x): f32 = ceil;
     ceil_f64(x): f64 = ceil;
+}
+
+#[inline(always)]
+pub(crate) fn rsqrt_f32(x: f32) -> f32 {
+    x.sqrt().recip()
+}
+
+#[inline(always)]
+pub(crate) fn rsqrt_f64(x: f64) -> f64 {
+    x.sqrt().recip()
 }

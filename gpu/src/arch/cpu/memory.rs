@@ -1,5 +1,8 @@
 //! Device memory and shared memory, both of which are the host's.
 
+use core::arch::asm;
+use core::mem::MaybeUninit;
+use core::panic::Location;
 use core::sync::atomic::Ordering;
 #[cfg(not(loom))]
 use core::sync::atomic::{self, AtomicU32, AtomicU64};
@@ -7,7 +10,7 @@ use core::sync::atomic::{self, AtomicU32, AtomicU64};
 use super::lane::Lane;
 #[cfg(loom)]
 use super::shadow::{self as atomic, AtomicU32, AtomicU64};
-use crate::arch::{Op, Order, Word};
+use crate::arch::{Access, Op, Order, Word};
 
 #[inline(always)]
 fn preempt() {
@@ -44,6 +47,43 @@ pub(crate) fn fence() {
     atomic::fence(Ordering::AcqRel);
 }
 
+/// A block's threads take turns on one core, so they need no fence.
+#[inline(always)]
+pub(crate) fn fence_block() {}
+
+/// Gives a value to any bytes at `at` that have none.
+#[inline(always)]
+fn initialise<T>(at: *mut T) {
+    // SAFETY: a comment, which for all the compiler knows writes those bytes.
+    unsafe { asm!("/* {} */", in(reg) at, options(nostack, preserves_flags)) };
+}
+
+#[inline(always)]
+pub(crate) fn freeze(mut word: MaybeUninit<u32>) -> u32 {
+    initialise(word.as_mut_ptr());
+    // SAFETY: it is initialised now.
+    unsafe { word.assume_init() }
+}
+
+/// Lets a seeded schedule check an access to item `index` of an array against other threads'.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn note_access(at: Shared, index: u32, access: Access) {
+    let current = Lane::current();
+    if current.seeded {
+        current.scheduler().access(at.0.addr(), index, access, Location::caller());
+    }
+}
+
+/// Tells a seeded schedule that this warp's earlier accesses are ordered before its later ones.
+#[inline(always)]
+pub(crate) fn note_warp_sync() {
+    let current = Lane::current();
+    if current.seeded {
+        current.scheduler().warp_synced();
+    }
+}
+
 /// An address in the block's shared memory. The methods are as on the GPU.
 #[derive(Clone, Copy)]
 pub struct Shared(*mut u8);
@@ -70,6 +110,25 @@ impl Shared {
         // SAFETY: the caller's.
         unsafe { write(self.0.cast(), value) }
     }
+
+    #[inline(always)]
+    pub(crate) fn generic<T>(self) -> *mut T {
+        self.0.cast()
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn load<T: Copy>(self) -> T {
+        // SAFETY: the item is in the block's memory, whose threads never run at the same instant.
+        unsafe { self.read() }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn store<T: Copy>(self, item: T) {
+        // SAFETY: as for `load`.
+        unsafe { self.write(item) };
+        // A thread that makes the wrong call may take the item's padding for a number.
+        initialise(self.0);
+    }
 }
 
 #[inline(always)]
@@ -83,7 +142,24 @@ fn ordering(order: Order) -> Ordering {
 }
 
 macro_rules! word {
-    ($word:ty, $atomic:ty, $signed:ty, $float:ty) => {
+    ($word:ty, $atomic:ty, $signed:ty, $float:ty, $apply:ident) => {
+        /// What `op` makes of `old`.
+        #[inline(always)]
+        fn $apply(op: Op, old: $word, value: $word) -> $word {
+            match op {
+                Op::Add => old.wrapping_add(value),
+                Op::FloatAdd => (<$float>::from_bits(old) + <$float>::from_bits(value)).to_bits(),
+                Op::Min => old.min(value),
+                Op::Max => old.max(value),
+                Op::SignedMin => (old as $signed).min(value as $signed) as $word,
+                Op::SignedMax => (old as $signed).max(value as $signed) as $word,
+                Op::And => old & value,
+                Op::Or => old | value,
+                Op::Xor => old ^ value,
+                Op::Swap => value,
+            }
+        }
+
         impl Word for $word {
             const ALL_ONES: Self = Self::MAX;
 
@@ -106,21 +182,18 @@ macro_rules! word {
                 preempt();
                 // SAFETY: `Word`'s contract.
                 let (word, order) = (unsafe { <$atomic>::from_ptr(at) }, ordering(order));
-                let update = |change: fn(Self, Self) -> Self| {
-                    let (Ok(old) | Err(old)) =
-                        word.fetch_update(order, Ordering::Relaxed, |old| Some(change(old, value)));
-                    old
-                };
                 match op {
                     Op::Add => word.fetch_add(value, order),
                     Op::Min => word.fetch_min(value, order),
                     Op::Max => word.fetch_max(value, order),
+                    Op::And => word.fetch_and(value, order),
+                    Op::Xor => word.fetch_xor(value, order),
                     Op::Or => word.fetch_or(value, order),
                     Op::Swap => word.swap(value, order),
-                    Op::SignedMin => update(|a, b| (a as $signed).min(b as $signed) as Self),
-                    Op::SignedMax => update(|a, b| (a as $signed).max(b as $signed) as Self),
-                    Op::FloatAdd => {
-                        update(|a, b| (<$float>::from_bits(a) + <$float>::from_bits(b)).to_bits())
+                    Op::SignedMin | Op::SignedMax | Op::FloatAdd => {
+                        let new = |old| Some($apply(op, old, value));
+                        let (Ok(old) | Err(old)) = word.fetch_update(order, Ordering::Relaxed, new);
+                        old
                     }
                 }
             }
@@ -143,8 +216,9 @@ macro_rules! word {
 
             #[inline(always)]
             unsafe fn fetch_shared(at: Shared, op: Op, value: Self) -> Self {
-                // SAFETY: `Word`'s contract.
-                unsafe { Self::fetch(at.0.cast(), op, value, Order::Relaxed) }
+                preempt();
+                // SAFETY: `Word`'s contract. The block's other threads run only when this one stops.
+                unsafe { at.generic::<Self>().replace($apply(op, *at.generic(), value)) }
             }
 
             #[inline(always)]
@@ -156,5 +230,5 @@ macro_rules! word {
     };
 }
 
-word!(u32, AtomicU32, i32, f32);
-word!(u64, AtomicU64, i64, f64);
+word!(u32, AtomicU32, i32, f32, apply_u32);
+word!(u64, AtomicU64, i64, f64, apply_u64);

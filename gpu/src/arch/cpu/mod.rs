@@ -10,12 +10,15 @@ mod sync;
 mod tuning;
 
 pub(super) mod target {
+    pub use super::entry::ReadOnly;
     pub(crate) use super::lane::{
         block_shape, block_xyz, deals_stretches, grid_shape, lane, thread_xyz,
     };
     pub(crate) use super::{maths::*, memory::*, sync::*, tuning::*};
 }
 
+pub use crate::arch::Access;
+pub use entry::ReadOnly;
 pub use lane::{Exchange, Lane, Scheduler, Site};
 #[cfg(loom)]
 pub use shadow::Watch;

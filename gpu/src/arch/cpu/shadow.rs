@@ -175,6 +175,14 @@ macro_rules! atomic {
                 self.change(|word| word.fetch_or(value, order), |old| old | value)
             }
 
+            pub fn fetch_and(&self, value: $word, order: Ordering) -> $word {
+                self.change(|word| word.fetch_and(value, order), |old| old & value)
+            }
+
+            pub fn fetch_xor(&self, value: $word, order: Ordering) -> $word {
+                self.change(|word| word.fetch_xor(value, order), |old| old ^ value)
+            }
+
             pub fn fetch_update(
                 &self,
                 set: Ordering,

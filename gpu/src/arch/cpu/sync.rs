@@ -65,6 +65,7 @@ pub(crate) unsafe fn all_equal(mask: u32, value: u64) -> bool {
     unsafe { ballot(mask, shuffle(mask, value, mask.trailing_zeros()) != value) == 0 }
 }
 
+#[inline(always)]
 #[track_caller]
 pub(crate) unsafe fn sync_warp(mask: u32) {
     // SAFETY: the caller's lanes all arrive.
@@ -72,20 +73,38 @@ pub(crate) unsafe fn sync_warp(mask: u32) {
 }
 
 /// Fails the launch unless all the lanes of `mask` arrive from the caller's line.
+#[inline(always)]
 #[track_caller]
 pub(crate) fn same_site(mask: u32) {
     // SAFETY: the scheduler reports lanes that do not arrive.
     unsafe { sync_warp(mask) };
 }
 
+#[inline(always)]
 #[track_caller]
 pub(crate) unsafe fn barrier(id: u32) {
-    Lane::current().scheduler().barrier(id, Location::caller());
+    let current = Lane::current();
+    if current.block_shape != [1; 3] {
+        current.scheduler().barrier(id, Location::caller());
+    }
 }
 
 pub(crate) fn spin() {
     Lane::current().scheduler().spin();
 }
+
+pub(crate) fn back_off(_round: u32) {
+    spin();
+}
+
+/// Panics with a formatted message.
+macro_rules! fail {
+    ($format:literal $(, $argument:expr)*) => {
+        panic!($format $(, $argument)*)
+    };
+}
+
+pub(crate) use fail;
 
 /// Runs user code that the library cannot do without, such as that which fills reserved slots. A
 /// kernel that catches a panic from it must not pass for a success.

@@ -1,5 +1,8 @@
 //! What makes one target faster, and changes no result.
 
+/// Threads that misuse a collective could race with another core here, so they are checked.
+pub(crate) const CHECKS_COLLECTIVES: bool = true;
+
 /// The CPU gains nothing from a constant mask, so blocks of any size take the paths that use one.
 pub(crate) const WHOLE_WARPS: u32 = 1;
 

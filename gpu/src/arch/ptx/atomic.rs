@@ -26,6 +26,13 @@ pub(crate) fn fence() {
     unsafe { asm!("fence.acq_rel.gpu;", options(nostack)) };
 }
 
+/// An acquire and release fence among the threads of the block.
+#[inline(always)]
+pub(crate) fn fence_block() {
+    // SAFETY: only orders accesses.
+    unsafe { asm!("fence.acq_rel.cta;", options(nostack)) };
+}
+
 /// One instruction of the form `result, [address], operands`.
 macro_rules! access {
     ($class:ident, [$($instruction:expr),*], $address_class:ident $at:expr $(, $hole:literal $operand:expr)*) => {{
@@ -43,7 +50,7 @@ macro_rules! atom {
     ($op:expr, $bits:literal, $class:ident, $qualifiers:literal, $address_class:ident $at:expr, $value:expr) => {
         atom!(@match $op, $bits, $class, $qualifiers, $address_class $at, $value,
             Add ".add.u" FloatAdd ".add.f" Min ".min.u" Max ".max.u"
-            SignedMin ".min.s" SignedMax ".max.s" Or ".or.b" Swap ".exch.b")
+            SignedMin ".min.s" SignedMax ".max.s" And ".and.b" Or ".or.b" Xor ".xor.b" Swap ".exch.b")
     };
     (@match $op:expr, $bits:literal, $class:ident, $qualifiers:literal, $address_class:ident $at:expr, $value:expr,
         $($variant:ident $name:literal)*) => {

@@ -11,12 +11,37 @@ pub fn trap() -> ! {
     }
 }
 
-/// Leaves a comment in the entry point, by which the host checks that it lays out the arguments as
-/// the GPU does.
+/// Leaves comments in the entry point. By the first, the host checks that it lays out the arguments as
+/// the GPU does. The second is the number of barriers that the assembler should find in use.
 #[inline(always)]
-pub fn record_layout<const LAYOUT: u64>() {
-    // SAFETY: a comment.
-    unsafe { asm!("// warpvec layout {}", const LAYOUT, options(nomem, nostack)) };
+pub fn record_kernel<const LAYOUT: u64, const BARRIERS: u32>() {
+    // SAFETY: comments.
+    unsafe {
+        asm!("// warpvec layout {}", "// warpvec barriers {}", const LAYOUT, const BARRIERS,
+            options(nomem, nostack));
+    }
+}
+
+/// An entry point's second parameter, from which every pointer to read-only memory is derived.
+///
+/// LLVM knows nothing of an address that arrives inside a struct. Of a parameter that is a shared
+/// reference, it knows that whatever is reached from it is global memory that the launch does not
+/// write. It then loads by `ld.global.nc`, which the assembler is free to move past stores.
+#[derive(Clone, Copy)]
+pub struct ReadOnly(*const u8);
+
+impl ReadOnly {
+    /// Takes the parameter, whose value does not matter.
+    #[inline(always)]
+    pub fn new(parameter: &[u8; 0]) -> Self {
+        Self(parameter.as_ptr())
+    }
+
+    /// The same address, of device memory that nothing writes during the launch.
+    #[inline(always)]
+    pub(crate) fn derive<T>(self, at: *mut T) -> *mut T {
+        self.0.with_addr(at.addr()).cast_mut().cast()
+    }
 }
 
 /// The comparison of bytes that `core` calls, and that this target has no library for.
@@ -38,9 +63,9 @@ pub unsafe fn compare_bytes(a: *const u8, b: *const u8, len: usize) -> i32 {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __for_compiler {
-    (entry $symbol:expr, $arguments:ident: $type:ty, $body:block) => {
+    (entry $symbol:expr, ($($parameter:ident: $type:ty),*) $body:block) => {
         #[unsafe(export_name = $symbol)]
-        unsafe extern "ptx-kernel" fn entry($arguments: $type) $body
+        unsafe extern "ptx-kernel" fn entry($($parameter: $type),*) $body
     };
     (runtime) => {
         const _: () = {
@@ -62,10 +87,10 @@ macro_rules! __for_compiler {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __for_compiler {
-    (entry $symbol:expr, $arguments:ident: $type:ty, $body:block) => {
+    (entry $symbol:expr, ($($parameter:ident: $type:ty),*) $body:block) => {
         #[unsafe(export_name = $symbol)]
         #[nvvm_internal::kernel()]
-        unsafe extern "C" fn entry($arguments: $type) $body
+        unsafe extern "C" fn entry($($parameter: $type),*) $body
     };
     (runtime) => {};
 }
@@ -76,10 +101,13 @@ macro_rules! __for_compiler {
 macro_rules! __entry {
     ($symbol:expr, $kernel:ty) => {
         const _: () = {
-            $crate::__for_compiler!(entry $symbol, arguments: $crate::__private::Arguments<$kernel>, {
-                $crate::__private::ptx::record_layout::<{ $crate::__private::layout_of::<$kernel>() }>();
+            $crate::__for_compiler!(entry $symbol, (__arguments: $crate::__private::Arguments<$kernel>, __read_only: &[u8; 0]) {
+                $crate::__private::ptx::record_kernel::<
+                    { $crate::__private::layout_of::<$kernel>() },
+                    { $crate::__private::needs_of::<$kernel>().barriers() },
+                >();
                 // SAFETY: the host has checked that layout, and lends what the arguments name.
-                unsafe { $crate::__private::run::<$kernel>(&arguments) }
+                unsafe { $crate::__private::run::<$kernel>(&__arguments, $crate::__private::ptx::ReadOnly::new(__read_only)) }
             });
         };
     };

@@ -70,3 +70,14 @@ pub(crate) unsafe fn write<T: Copy>(at: *mut T, item: T) {
         });
     }
 }
+
+/// The bits of `word`, or any in place of those that are padding.
+#[inline(always)]
+pub(crate) fn freeze(word: MaybeUninit<u32>) -> u32 {
+    let bits;
+    // SAFETY: copies a register.
+    unsafe {
+        asm!("mov.b32 {}, {};", lateout(reg32) bits, in(reg32) word, options(pure, nomem, nostack));
+    }
+    bits
+}

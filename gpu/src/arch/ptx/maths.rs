@@ -20,6 +20,8 @@ macro_rules! instruction {
 instruction! {
     sqrt_f32(x ", {}"): f32, reg32 = "sqrt.rn.f32";
     sqrt_f64(x ", {}"): f64, reg64 = "sqrt.rn.f64";
+    rsqrt_f32(x ", {}"): f32, reg32 = "rsqrt.approx.f32";
+    rsqrt_f64(x ", {}"): f64, reg64 = "rsqrt.approx.f64";
     fma_f32(x ", {}", y ", {}", z ", {}"): f32, reg32 = "fma.rn.f32";
     fma_f64(x ", {}", y ", {}", z ", {}"): f64, reg64 = "fma.rn.f64";
     floor_f32(x ", {}"): f32, reg32 = "cvt.rmi.f32.f32";

@@ -3,6 +3,7 @@
 //! Neither compiler knows that inline PTX is convergent, and both may copy it into the arms of a
 //! branch. So barriers use the unaligned form, and each warp instruction names its lanes.
 
+mod angle;
 mod atomic;
 mod entry;
 mod items;
@@ -11,12 +12,12 @@ mod position;
 mod shared;
 mod sync;
 mod tuning;
-mod words;
 
 pub(super) mod target {
+    pub use super::entry::ReadOnly;
     pub(crate) use super::{
-        atomic::*, items::*, maths::*, position::*, shared::*, sync::*, tuning::*,
+        angle::*, atomic::*, items::*, maths::*, position::*, shared::*, sync::*, tuning::*,
     };
 }
 
-pub use entry::{compare_bytes, record_layout, trap};
+pub use entry::{ReadOnly, compare_bytes, record_kernel, trap};

@@ -3,7 +3,8 @@
 use core::arch::{asm, global_asm};
 use core::mem::{MaybeUninit, transmute_copy};
 
-use super::words::Words;
+use crate::arch::{Access, Words};
+use crate::unroll::{MAX_UNROLLED, unrolled};
 
 // Declared once for the module: an array declared in inlined PTX is duplicated along with it.
 global_asm!(".extern .shared .align 16 .b8 warpvec_shared[];");
@@ -31,7 +32,7 @@ impl Shared {
 
     /// The slower way in, for types that are not whole words.
     #[inline(always)]
-    fn generic<T>(self) -> *mut T {
+    pub(crate) fn generic<T>(self) -> *mut T {
         let pointer: *mut u8;
         // SAFETY: only converts an address.
         unsafe {
@@ -95,3 +96,100 @@ impl Shared {
         );
     }
 }
+
+/// The bytes in each access to an item of an array of `T` that starts at a multiple of 16.
+const fn width<T>() -> usize {
+    1 << (size_of::<T>() | 16).trailing_zeros()
+}
+
+/// Calls `access` with the offset of each of a `T`'s accesses.
+#[inline(always)]
+fn each_access<T>(mut access: impl FnMut(usize)) {
+    const fn unrolled<T>() -> usize {
+        let accesses = size_of::<T>() / width::<T>();
+        if accesses <= MAX_UNROLLED { accesses } else { 0 }
+    }
+    unrolled!(i < unrolled::<T>() => { access(i * width::<T>()) });
+    for i in unrolled::<T>()..size_of::<T>() / width::<T>() {
+        access(i * width::<T>());
+    }
+}
+
+/// A `T` that can be taken apart into registers of any width.
+#[repr(C, align(16))]
+struct Aligned<T>(MaybeUninit<T>);
+
+/// Accesses that may race. They are volatile, which PTX treats as relaxed, so a race mixes the words
+/// of the values that were stored and does no more.
+impl Shared {
+    /// Needs an item of an array that starts at a multiple of 16 bytes, and any bits to be a `T`.
+    #[inline(always)]
+    pub(crate) unsafe fn load<T: Copy>(self) -> T {
+        let mut item = Aligned(MaybeUninit::<T>::uninit());
+        let bytes = item.0.as_mut_ptr().cast::<MaybeUninit<u8>>();
+        each_access::<T>(
+            #[inline(always)]
+            // SAFETY: each access is aligned, and inside both the item and its copy.
+            |offset| unsafe {
+                let (from, to) = (self.offset(offset as u32).0, bytes.add(offset));
+                let words = to.cast::<MaybeUninit<u32>>();
+                match const { width::<T>() } {
+                    1 => {
+                        asm!("ld.volatile.shared.u8 {}, [{}];", lateout(reg16) *to, in(reg32) from,
+                        options(nostack))
+                    }
+                    2 => asm!("ld.volatile.shared.b16 {}, [{}];",
+                        lateout(reg16) *to.cast::<MaybeUninit<u16>>(), in(reg32) from, options(nostack)),
+                    4 => {
+                        asm!("ld.volatile.shared.b32 {}, [{}];", lateout(reg32) *words, in(reg32) from,
+                        options(nostack))
+                    }
+                    8 => asm!("ld.volatile.shared.v2.b32 {{{}, {}}}, [{}];", lateout(reg32) *words,
+                        lateout(reg32) *words.add(1), in(reg32) from, options(nostack)),
+                    _ => {
+                        asm!("ld.volatile.shared.v4.b32 {{{}, {}, {}, {}}}, [{}];", lateout(reg32) *words,
+                        lateout(reg32) *words.add(1), lateout(reg32) *words.add(2),
+                        lateout(reg32) *words.add(3), in(reg32) from, options(nostack))
+                    }
+                }
+            },
+        );
+        // SAFETY: every byte was loaded, and any are a `T`.
+        unsafe { item.0.assume_init() }
+    }
+
+    /// Needs what [`load`](Self::load) does.
+    #[inline(always)]
+    pub(crate) unsafe fn store<T: Copy>(self, item: T) {
+        let item = Aligned(MaybeUninit::new(item));
+        let bytes = item.0.as_ptr().cast::<MaybeUninit<u8>>();
+        each_access::<T>(
+            #[inline(always)]
+            // SAFETY: each access is aligned, and inside both the item and its copy.
+            |offset| unsafe {
+                let (to, from) = (self.offset(offset as u32).0, bytes.add(offset));
+                let words = from.cast::<MaybeUninit<u32>>();
+                match const { width::<T>() } {
+                    1 => asm!("st.volatile.shared.u8 [{}], {};", in(reg32) to, in(reg16) *from,
+                        options(nostack)),
+                    2 => asm!("st.volatile.shared.b16 [{}], {};", in(reg32) to,
+                        in(reg16) *from.cast::<MaybeUninit<u16>>(), options(nostack)),
+                    4 => asm!("st.volatile.shared.b32 [{}], {};", in(reg32) to, in(reg32) *words,
+                        options(nostack)),
+                    8 => asm!("st.volatile.shared.v2.b32 [{}], {{{}, {}}};", in(reg32) to,
+                        in(reg32) *words, in(reg32) *words.add(1), options(nostack)),
+                    _ => asm!("st.volatile.shared.v4.b32 [{}], {{{}, {}, {}, {}}};", in(reg32) to,
+                        in(reg32) *words, in(reg32) *words.add(1), in(reg32) *words.add(2),
+                        in(reg32) *words.add(3), options(nostack)),
+                }
+            },
+        );
+    }
+}
+
+/// Only the CPU looks for races.
+#[inline(always)]
+pub(crate) fn note_access(_at: Shared, _index: u32, _access: Access) {}
+
+#[inline(always)]
+pub(crate) fn note_warp_sync() {}

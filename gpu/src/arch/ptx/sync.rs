@@ -5,7 +5,7 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use super::words::Words;
+use crate::arch::Words;
 
 #[inline(always)]
 fn active_lanes() -> u32 {
@@ -92,10 +92,21 @@ pub(crate) unsafe fn sync_warp(mask: u32) {
 pub(crate) fn same_site(_mask: u32) {}
 
 /// Waits for the block's threads at barrier `id`, below 16, and orders their memory accesses.
+///
+/// The match folds away once a kernel is inlined. With the id in a register, the assembler would
+/// reserve all 16 barriers, which on some cards leaves room for few blocks.
 #[inline(always)]
 pub(crate) unsafe fn barrier(id: u32) {
-    // SAFETY: the caller's threads all arrive.
-    unsafe { asm!("barrier.sync {};", in(reg32) id, options(nostack)) };
+    macro_rules! immediate {
+        ($($id:literal)*) => {
+            match id {
+                // SAFETY: the caller's threads all arrive.
+                $($id => unsafe { asm!(concat!("barrier.sync ", $id, ";"), options(nostack)) },)*
+                _ => super::entry::trap(),
+            }
+        };
+    }
+    immediate!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
 }
 
 /// One round of waiting for another thread.
@@ -104,6 +115,24 @@ pub(crate) fn spin() {
     // SAFETY: only passes time.
     unsafe { asm!("nanosleep.u32 40;", options(nomem, nostack)) };
 }
+
+/// Round `round` of waiting on an address that many threads may want. Their polling would otherwise
+/// hold up the thread that they are waiting for.
+#[inline(always)]
+pub(crate) fn back_off(round: u32) {
+    // SAFETY: only passes time.
+    unsafe { asm!("nanosleep.u32 {};", in(reg32) 64_u32 << round.min(8), options(nomem, nostack)) };
+}
+
+/// Panics. Formatting would cost a thread local memory, for a message that the GPU cannot show.
+macro_rules! fail {
+    ($format:literal $(, $argument:expr)*) => {{
+        $(let _ = $argument;)*
+        $crate::arch::ptx::trap()
+    }};
+}
+
+pub(crate) use fail;
 
 /// A panic on the GPU traps at once, so there is no unwinding to catch.
 #[inline(always)]

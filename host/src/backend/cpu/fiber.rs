@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use warpvec_gpu::__private::cpu::{Exchange, Lane, Scheduler, Site};
+use warpvec_gpu::__private::cpu::{Access, Exchange, Lane, Scheduler, Site};
 
 use super::launch::{Launch, abandon};
 use crate::lock;
@@ -44,6 +44,8 @@ pub(super) enum Stop {
     Converge(Site, u64),
     Exchange(u32, Exchange),
     Barrier(u32, Site),
+    Access(usize, u32, Access, Site),
+    WarpSynced,
     Ended,
 }
 
@@ -90,6 +92,14 @@ impl Scheduler for Link {
 
     fn fail(&self) {
         self.must_fail.set(true);
+    }
+
+    fn access(&self, address: usize, index: u32, access: Access, site: Site) {
+        self.stop(Stop::Access(address, index, access, site));
+    }
+
+    fn warp_synced(&self) {
+        self.stop(Stop::WarpSynced);
     }
 }
 

@@ -12,6 +12,7 @@ use warpvec_gpu::__private::cpu::Site;
 
 use super::fiber::{Fiber, Link, Stacks, Stop};
 use super::launch::{BlockMemory, Launch};
+use super::races::Races;
 use super::waits::{Released, Waits, lanes_of};
 
 const LANES: usize = WARP as usize;
@@ -24,6 +25,7 @@ struct Resident {
     memory: BlockMemory,
     fibers: Vec<Fiber>,
     waits: Waits,
+    races: Races,
 }
 
 /// A thread: its resident block, and its number there.
@@ -56,8 +58,13 @@ pub(super) fn run(launch: &Launch) {
         patience: 256,
     };
     for block in 0..if launch.seed.is_some() { SEEDED_BLOCKS } else { 1 } {
-        let waits = Waits::new(launch.geometry.block_threads() as usize);
-        machine.blocks.push(Resident { memory: launch.block_memory(), fibers: Vec::new(), waits });
+        let threads = launch.geometry.block_threads() as usize;
+        machine.blocks.push(Resident {
+            memory: launch.block_memory(),
+            fibers: Vec::new(),
+            waits: Waits::new(threads),
+            races: Races::new(threads),
+        });
         machine.admit(block);
     }
     while !launch.has_failed()
@@ -75,7 +82,8 @@ pub(super) fn run(launch: &Launch) {
 impl Machine<'_> {
     /// Puts the launch's next block in a place whose threads have all ended.
     fn admit(&mut self, block: usize) {
-        let Resident { memory, fibers, .. } = &mut self.blocks[block];
+        let Resident { memory, fibers, races, .. } = &mut self.blocks[block];
+        races.clear();
         fibers.clear();
         if self.launch.next_block(memory) {
             fibers.extend(self.launch.lanes(memory, ptr::null::<Link>()).map(Fiber::new));
@@ -131,7 +139,7 @@ impl Machine<'_> {
     }
 
     fn step(&mut self, id @ (block, thread): Id) -> Result<(), String> {
-        let Resident { fibers, waits, .. } = &mut self.blocks[block];
+        let Resident { fibers, waits, races, .. } = &mut self.blocks[block];
         let threads = fibers.len();
         let mut released = Released::None;
         // SAFETY: a thread is ready only if it has not ended and what it stopped for is done. `run`
@@ -145,13 +153,24 @@ impl Machine<'_> {
                 released = unsafe { waits.exchange(thread, mask, request) }?
             }
             Stop::Barrier(barrier, site) => released = waits.barrier(barrier, site)?,
+            Stop::Access(address, index, access, site) => {
+                races.access(thread, address, index, access, site)?;
+                self.ready.push_back(id);
+            }
+            Stop::WarpSynced => {
+                races.warp_synced(thread);
+                self.ready.push_back(id);
+            }
             Stop::Ended if waits.end() => self.admit(block),
             Stop::Ended => {}
         }
         match released {
             Released::None => return self.blocks[block].waits.deadlock().map_or(Ok(()), Err),
             Released::Lanes(mask) => self.release(block, thread / LANES, mask),
-            Released::All => self.ready.extend((0..threads).map(|thread| (block, thread))),
+            Released::All => {
+                self.blocks[block].races.clear();
+                self.ready.extend((0..threads).map(|thread| (block, thread)));
+            }
         }
         Ok(())
     }

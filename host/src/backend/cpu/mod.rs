@@ -5,6 +5,7 @@ mod fiber;
 mod launch;
 mod machine;
 mod queue;
+mod races;
 mod waits;
 
 use std::alloc::{self, Layout};
@@ -29,6 +30,7 @@ impl Cpu {
             // Cores contend for the counter's cache line, so flushes should be rare.
             stage_bytes: 1024,
             block_threads: 32,
+            team_threads: 1,
             line_threads: 1,
             busy_threads: 1,
             // Enough to balance many cores, and fixed so that results do not depend on their number.
@@ -42,6 +44,7 @@ impl Cpu {
                 model: format!("one core, shuffling threads by seed {seed}"),
                 stage_bytes: if seed % 3 == 1 { 128 } else { 32 },
                 block_threads: 64,
+                team_threads: 64,
                 line_threads: 32,
                 most_blocks: Some(8),
                 ..fast
@@ -116,7 +119,9 @@ impl Function for Body {
         let launch = unsafe { Launch::new(self.entry.run, arguments, geometry, self.seed) };
         match self.seed {
             Some(_) => machine::run(&launch),
-            None if self.entry.cooperative => launch.on_all_cores(machine::run),
+            None if self.entry.cooperative && geometry.block_threads() > 1 => {
+                launch.on_all_cores(machine::run)
+            }
             None => launch.on_all_cores(calls::run),
         }
         launch.into_failure().map_or(Ok(()), |cause| {

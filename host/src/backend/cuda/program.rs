@@ -219,8 +219,10 @@ impl Function for CudaFunction {
     ) -> Result<()> {
         let (cuda, stream) = (&self.module.cuda, CudaStream::of(queue).raw);
         let Geometry { grid: [x, y, z], block: [width, height, depth], shared_bytes } = geometry;
-        let mut parameters = [arguments.cast_mut().cast::<c_void>()];
-        // SAFETY: the caller's. The driver copies the one parameter before it returns.
+        // The second parameter only tells the compiler which memory is read-only. Any address will do.
+        let mut read_only = 1_usize;
+        let mut parameters = [arguments.cast_mut().cast::<c_void>(), (&raw mut read_only).cast()];
+        // SAFETY: the caller's. The driver copies the parameters before it returns.
         let launched = unsafe {
             super::in_context(cuda.context, || {
                 driver!(cuLaunchKernel(

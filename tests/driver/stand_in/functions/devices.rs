@@ -38,6 +38,7 @@ functions! {
             CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT => 4,
             CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR => 1024,
             CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN => Card::SHARED_BYTES as i32,
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR => Card::SHARED_BYTES as i32,
             CU_DEVICE_ATTRIBUTE_MAX_PITCH => Card::MAX_PITCH as i32,
             _ => machine.expect(None, &format!("the stand-in must know {attribute:?}"))?,
         };

@@ -27,13 +27,13 @@ fn stage<T: SortKey, const E: usize>(items: &mut [T; E], flip: usize) {
 
 /// Sorts a bitonic sequence, or with `of_halves` two sorted halves.
 #[inline(always)]
-pub(super) fn merge<T: SortKey, const E: usize>(items: &mut [T; E], of_halves: bool) {
+pub(crate) fn merge<T: SortKey, const E: usize>(items: &mut [T; E], of_halves: bool) {
     if of_halves {
         stage(items, E - 1)
     } else {
         stage(items, E / 2)
     }
-    unrolled!(step < E.ilog2() as usize - 1 => { stage(items, E >> (step + 2)) });
+    unrolled!(step < (E.ilog2() as usize).saturating_sub(1) => { stage(items, E >> (step + 2)) });
 }
 
 /// One stage of Batcher's odd-even merge of runs of `run` items.
@@ -58,7 +58,7 @@ fn odd_even_merge<T: SortKey, const E: usize>(items: &mut [T; E], run: usize) {
 /// Sorts the items of each `lanes` lanes of a whole warp, where `lanes` is a power of two. The first
 /// lane of each ends with the least `E`, in order, and so on.
 #[inline(always)]
-pub(super) fn sort<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E], lanes: u32) {
+pub(crate) fn sort<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E], lanes: u32) {
     unrolled!(level < E.ilog2() as usize => { odd_even_merge(items, 1 << level) });
 
     // A bitonic merge for each doubling: against the mirror image first, then at halving distances.
@@ -73,6 +73,23 @@ pub(super) fn sort<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E], 
         merge(items, false);
         half *= 2;
     }
+}
+
+/// [`sort`] over all 32 lanes, with no loop left: shorter to run, and longer to compile.
+#[inline(always)]
+pub(crate) fn sort_whole_warp<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E]) {
+    #[inline(always)]
+    fn double<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E], half: u32) {
+        across::<T, E, true>(warp, items, 2 * half - 1);
+        unrolled!(step < 4 => {
+            if half >> (step + 1) > 0 {
+                across::<T, E, false>(warp, items, half >> (step + 1));
+            }
+        });
+        merge(items, false);
+    }
+    unrolled!(level < E.ilog2() as usize => { odd_even_merge(items, 1 << level) });
+    unrolled!(level < 5 => { double(warp, items, 1 << level) });
 }
 
 /// Compares each item with one in the lane whose number differs by the bits of `flip`.

@@ -6,13 +6,13 @@ use crate::unroll::{MAX_UNROLLED, unrolled};
 
 /// A `T`, padded to whole words. A word may hold padding, and so is never assumed initialised.
 #[repr(C)]
-pub(super) struct Words<T> {
+pub(crate) struct Words<T> {
     pub value: MaybeUninit<T>,
     align: [u32; 0],
 }
 
 impl<T> Words<T> {
-    const COUNT: usize = size_of::<Self>() / 4;
+    pub const COUNT: usize = size_of::<Self>() / 4;
     const UNROLLED: usize = if Self::COUNT <= MAX_UNROLLED { Self::COUNT } else { 0 };
 
     #[inline(always)]
@@ -22,7 +22,7 @@ impl<T> Words<T> {
 
     /// Calls `visit` with each word's offset in bytes, and the word.
     #[inline(always)]
-    pub fn for_each(&mut self, visit: impl Fn(u32, &mut MaybeUninit<u32>)) {
+    pub fn for_each(&mut self, mut visit: impl FnMut(u32, &mut MaybeUninit<u32>)) {
         let words = (&raw mut *self).cast::<MaybeUninit<u32>>();
         // SAFETY: `self` is aligned for words and `COUNT` of them long.
         unsafe {
