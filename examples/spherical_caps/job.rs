@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use caps_kernels::areas::{cut_caps, drop_nested_caps, screen_circles, store_areas, sum_arcs};
+use caps_kernels::crowded::{cross_crowded, cut_crowded};
 use caps_kernels::geometry::{Cap, Sphere};
-use caps_kernels::vertices::{count_exposed, cross_circles, list_cuts};
+use caps_kernels::vertices::{count_exposed, cross_circles, list_neighbours};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use warpvec::{DeviceVec, Kernels};
 use warpvec_gpu::Compiled;
 
 use crate::output::svg::Drawing;
 use crate::output::{Sink, tables};
-use crate::pipeline::{Areas, Batch, Grid, Limits, Precision, for_each_batch};
+use crate::pipeline::{Areas, Grid, Limits, Lists, Precision, Vertices};
 
 /// Where results go.
 pub struct Outputs {
@@ -68,7 +69,9 @@ where
     screen_circles<R>: Compiled,
     sum_arcs<R>: Compiled,
     store_areas<R>: Compiled,
-    list_cuts<R>: Compiled,
+    list_neighbours<R>: Compiled,
+    cut_crowded<R>: Compiled,
+    cross_crowded<R>: Compiled,
     cross_circles<R>: Compiled,
     count_exposed<R>: Compiled,
 {
@@ -94,12 +97,13 @@ where
         sink.add(|out| tables::write_areas(out, &areas))?;
     }
 
+    let mut containers = Vertices::<R>::new(&device)?;
     if let Some(sink) = &mut outputs.svg {
         let most_exposed =
             || (0..count).max_by(|&a, &b| areas[a].total_cmp(&areas[b]).then(b.cmp(&a)));
         let sphere = outputs.sphere.or_else(most_exposed).expect("there is a sphere");
-        for_each_batch(kernels, &grid, sphere..sphere + 1, limits, |batch: Batch<R>| {
-            let drawing = drawing(&batch, areas[sphere])?;
+        containers.for_each_batch(kernels, &grid, sphere..sphere + 1, limits, |batch| {
+            let drawing = drawing(spheres, &Lists::of(&batch)?, areas[sphere]);
             sink.add(|out| drawing.write(out)).map(ControlFlow::Continue)
         })?;
     }
@@ -110,12 +114,14 @@ where
         if let Some(sink) = &mut outputs.vertices {
             sink.add(|out| writeln!(out, "{}", tables::VERTEX_HEADER))?;
         }
-        for_each_batch(kernels, &grid, 0..count, limits, |batch: Batch<R>| -> Result<_> {
-            (done, caps) = (batch.spheres.end, caps + batch.cuts.total_len()?);
-            (vertices, exposed) = (vertices + batch.pool.len()?, exposed + batch.exposed);
+        containers.for_each_batch(kernels, &grid, 0..count, limits, |batch| -> Result<_> {
+            done = batch.spheres.end;
+            caps += batch.vertices.neighbours.lens()?.iter().sum::<usize>();
+            vertices += 2 * batch.vertices.pool.len()?;
+            exposed += batch.exposed()?;
             if let Some(sink) = &mut outputs.vertices {
-                let entries = batch.entries()?;
-                sink.add(|out| tables::write_vertices(out, spheres, entries))?;
+                let lists = Lists::of(&batch)?;
+                sink.add(|out| tables::write_vertices(out, spheres, &lists))?;
                 if sink.is_closed() {
                     return Ok(ControlFlow::Break(()));
                 }
@@ -135,19 +141,17 @@ where
     Ok(summary)
 }
 
-/// Exposed vertices are numbered as the table of vertices first lists them.
-fn drawing<R: Precision>(batch: &Batch<R>, area: f64) -> Result<Drawing> {
-    let caps = batch
-        .cuts
-        .items()?
-        .into_iter()
-        .map(|cut| Cap::new(cut.cap.height().to_f64(), cut.cap.axis.cast()));
-    let exposed =
-        batch.entries()?.filter(|entry| entry.vertex.is_exposed && entry.cap < entry.other);
-    Ok(Drawing {
-        sphere: batch.spheres.start,
+/// Draws the one sphere of `lists`. Exposed vertices are numbered as the table first lists them.
+fn drawing<R: Precision>(spheres: &[Sphere], lists: &Lists<R>, area: f64) -> Drawing {
+    let sphere = lists.spheres.start;
+    let neighbours = lists.neighbours[0].iter().map(|&neighbour| &spheres[neighbour as usize]);
+    let caps = neighbours.filter_map(|neighbour| spheres[sphere].cap_from::<R>(neighbour));
+    let entries = lists.entries(sphere).into_iter();
+    let exposed = entries.filter(|entry| entry.vertex.exposed == 1 && entry.cap < entry.other);
+    Drawing {
+        sphere,
         area,
-        caps: caps.collect(),
+        caps: caps.map(|cap| Cap::new(cap.height().to_f64(), cap.axis.cast())).collect(),
         vertices: exposed.map(|entry| entry.vertex.point.cast()).collect(),
-    })
+    }
 }

@@ -10,5 +10,6 @@ pub mod last_block_sum;
 pub mod object_pool;
 pub mod row_products;
 pub mod segments;
+pub mod shared_tiles;
 
 warpvec_gpu::kernel_crate!();

@@ -1,12 +1,14 @@
 //! Results as CSV. Every field is a number, in the shortest form that reads back exactly.
 
 use std::io::{self, Write};
+use std::mem;
 
 use caps_kernels::geometry::Sphere;
 use caps_kernels::vector::Vector;
+use rayon::prelude::*;
 use warpvec_gpu::Real;
 
-use crate::pipeline::Entry;
+use crate::pipeline::{Entry, Lists};
 
 pub const VERTEX_HEADER: &str = "sphere,cap,theta,other,x,y,z,exposed";
 
@@ -15,18 +17,38 @@ pub fn write_areas(out: &mut dyn Write, areas: &[f64]) -> io::Result<()> {
     areas.iter().enumerate().try_for_each(|(id, area)| writeln!(out, "{id},{area:?}"))
 }
 
+/// Formats a group of spheres on all cores, while it writes the group before.
 pub fn write_vertices<R: Real>(
     out: &mut dyn Write,
     spheres: &[Sphere],
-    mut entries: impl Iterator<Item = Entry<R>>,
+    lists: &Lists<R>,
 ) -> io::Result<()> {
-    entries.try_for_each(|Entry { sphere, cap, theta, other, vertex }| {
-        let Vector([x, y, z]) =
-            spheres[sphere].centre + vertex.point.cast() * spheres[sphere].radius;
-        writeln!(
-            out,
-            "{sphere},{cap},{theta:?},{other},{x:?},{y:?},{z:?},{}",
-            u8::from(vertex.is_exposed)
-        )
-    })
+    let group = 8 * rayon::current_num_threads();
+    let (mut ready, mut next) = (vec![Vec::new(); group], vec![Vec::new(); group]);
+    let write = |out: &mut dyn Write, texts: &[Vec<u8>]| {
+        texts.iter().try_for_each(|text| out.write_all(text))
+    };
+    for first in lists.spheres.clone().step_by(group) {
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                next.par_iter_mut().enumerate().for_each(|(k, text)| {
+                    text.clear();
+                    if lists.spheres.contains(&(first + k)) {
+                        format_entries(text, &spheres[first + k], &lists.entries(first + k));
+                    }
+                });
+            });
+            write(out, &ready)
+        })?;
+        mem::swap(&mut ready, &mut next);
+    }
+    write(out, &ready)
+}
+
+fn format_entries<R: Real>(text: &mut Vec<u8>, own: &Sphere, entries: &[Entry<R>]) {
+    for &Entry { sphere, cap, theta, other, vertex } in entries {
+        let Vector([x, y, z]) = own.centre + vertex.point.cast() * own.radius;
+        writeln!(text, "{sphere},{cap},{theta:?},{other},{x:?},{y:?},{z:?},{}", vertex.exposed)
+            .expect("a vector takes all that is written to it");
+    }
 }

@@ -2,6 +2,7 @@
 
 mod areas;
 mod batches;
+mod entries;
 mod grid;
 mod vertices;
 
@@ -13,8 +14,9 @@ pub use areas::Areas;
 pub use batches::Limits;
 #[cfg(test)]
 pub use batches::Room;
+pub use entries::{Entry, Lists};
 pub use grid::Grid;
-pub use vertices::{Batch, Entry, for_each_batch};
+pub use vertices::{Batch, Vertices};
 
 /// `f32` or `f64`, with the library's kernels for caps of that precision.
 pub trait Precision: Real {

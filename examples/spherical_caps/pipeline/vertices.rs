@@ -2,121 +2,138 @@
 
 use std::ops::{ControlFlow, Range};
 
-use caps_kernels::vertices::{Crossing, Cut, Vertex, count_exposed, cross_circles, list_cuts};
-use warpvec::{
-    DeviceCell, DevicePacked, DeviceRows, DeviceVec, Error, Kernels, Result, SortKey, over,
+use caps_kernels::crowded::{cross_crowded, cut_crowded};
+use caps_kernels::geometry::Cap;
+use caps_kernels::grid::IndexRows;
+use caps_kernels::vertices::{
+    Crossing, MOST_CAPS, VertexPair, count_exposed, cross_circles, list_neighbours,
 };
+use warpvec::{Device, DeviceCell, DeviceRows, DeviceVec, Error, Kernels, Result, over};
 use warpvec_gpu::{Compiled, Real};
 
 use super::areas::over_circles;
 use super::batches::{Attempt, Room, in_batches, shortfall};
 use super::{Grid, Limits};
 
+/// The containers of a batch. Their memory is kept from one batch, and one run, to the next.
+pub struct Vertices<R: Real> {
+    /// For each sphere, the input positions of those that cut it, in order.
+    pub neighbours: DeviceRows<u32>,
+    pub pool: DeviceVec<VertexPair<R>>,
+    /// A row for each slot of `neighbours`.
+    pub lists: DeviceRows<Crossing<R>>,
+    crowded_caps: DeviceRows<Cap<R>>,
+}
+
 /// What the device holds for a batch of spheres.
 pub struct Batch<'a, R: Real> {
     /// Their input positions.
     pub spheres: Range<usize>,
-    /// A row for each sphere.
-    pub cuts: &'a DevicePacked<Cut<R>>,
-    pub pool: &'a DeviceVec<Vertex<R>>,
-    /// A row for each item of `cuts`.
-    pub lists: &'a DeviceRows<Crossing<R>>,
-    pub exposed: usize,
-}
-
-/// A vertex, as one of its two circles lists it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Entry<R> {
-    pub sphere: usize,
-    /// The neighbour whose circle this is.
-    pub cap: u32,
-    pub theta: R,
-    /// The neighbour whose circle it crosses.
-    pub other: u32,
-    pub vertex: Vertex<R>,
+    pub vertices: &'a Vertices<R>,
+    pub kernels: &'a Kernels,
 }
 
 impl<R: Real> Batch<'_, R> {
-    /// Copies the lists to the host, and yields their entries by sphere, cap, theta and other.
-    pub fn entries(&self) -> Result<impl Iterator<Item = Entry<R>> + use<R>> {
-        let (pool, lists) = (self.pool.to_vec()?, self.lists.to_vecs()?);
-        let spheres = self.spheres.clone().zip(self.cuts.to_vecs()?);
-        let circles = spheres
-            .flat_map(|(sphere, cuts)| cuts.into_iter().map(move |cut| (sphere, cut.neighbour)));
-        Ok(circles.zip(lists).flat_map(move |((sphere, cap), list)| {
-            let entry = |Crossing { theta, vertex }| {
-                let vertex @ Vertex { neighbours: [a, b], .. } = pool[vertex as usize];
-                Entry { sphere, cap, theta, other: if a == cap { b } else { a }, vertex }
-            };
-            let mut entries = list.into_iter().map(entry).collect::<Vec<_>>();
-            // The device breaks ties by place in the pool, which differs from run to run.
-            for ties in entries.chunk_by_mut(|a, b| a.theta == b.theta) {
-                ties.sort_by(|a, b| (a.other, a.vertex.point).key_cmp(&(b.other, b.vertex.point)));
-            }
-            entries
-        }))
+    /// The number of vertices that no third cap covers.
+    pub fn exposed(&self) -> Result<usize>
+    where
+        count_exposed<R>: Compiled,
+    {
+        let (pool, mut count) =
+            (&self.vertices.pool, DeviceCell::new_in(0, &self.kernels.device())?);
+        self.kernels.launch(count_exposed::<R>(), over(pool), (pool, &mut count))?;
+        count.get()
     }
 }
 
-/// Builds the vertices of `spheres`, and shows `visit` each batch until it says to stop.
-pub fn for_each_batch<R: Real, E: From<Error>>(
-    kernels: &Kernels,
-    grid: &Grid,
-    spheres: Range<usize>,
-    limits: Limits,
-    mut visit: impl FnMut(Batch<R>) -> Result<ControlFlow<()>, E>,
-) -> Result<(), E>
+impl<R: Real> Vertices<R>
 where
-    list_cuts<R>: Compiled,
+    list_neighbours<R>: Compiled,
     cross_circles<R>: Compiled,
-    count_exposed<R>: Compiled,
+    cut_crowded<R>: Compiled,
+    cross_crowded<R>: Compiled,
 {
-    let device = &kernels.device();
-    let mut rows = DeviceRows::with_capacity_in(0, 0, device)?.named("caps");
-    let mut pool = DeviceVec::with_capacity_in(0, device)?.named("vertex pool");
-    let mut lists = DeviceRows::with_capacity_in(0, 0, device)?.named("vertex lists");
-    let mut exposed = DeviceCell::new_in(0, device)?;
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            neighbours: DeviceRows::with_capacity_in(0, 0, device)?.named("neighbours"),
+            pool: DeviceVec::with_capacity_in(0, device)?.named("vertex pool"),
+            lists: DeviceRows::with_capacity_in(0, 0, device)?.named("vertex lists"),
+            crowded_caps: DeviceRows::with_capacity_in(0, 0, device)?.named("caps"),
+        })
+    }
 
-    let bytes_per_sphere = |room: Room| {
-        let circle =
-            2 * size_of::<Cut<R>>() + 16 + room.vertices_per_circle * size_of::<Crossing<R>>();
-        room.caps_per_sphere * circle + room.vertices_per_sphere * size_of::<Vertex<R>>() + 16
-    };
-    in_batches(spheres, limits, bytes_per_sphere, |spheres, room| {
-        let (count, most_caps) = (spheres.len(), room.caps_per_sphere);
-        rows.reset(count, most_caps)?;
+    /// Builds the vertices of `spheres`, and shows `visit` each batch until it says to stop.
+    pub fn for_each_batch<E: From<Error>>(
+        &mut self,
+        kernels: &Kernels,
+        grid: &Grid,
+        spheres: Range<usize>,
+        limits: Limits,
+        mut visit: impl FnMut(Batch<R>) -> Result<ControlFlow<()>, E>,
+    ) -> Result<(), E> {
+        let bytes_per_sphere = |room: Room| {
+            let circle =
+                size_of::<Cap<R>>() + 12 + room.vertices_per_circle * size_of::<Crossing<R>>();
+            let pool = room.vertices_per_sphere.div_ceil(2) * size_of::<VertexPair<R>>();
+            room.caps_per_sphere * circle + pool + 16
+        };
+        in_batches(spheres, limits, bytes_per_sphere, |spheres, room| {
+            if let Some(more) = self.build(kernels, grid, &spheres, room)? {
+                return Ok(Attempt::Needs(more));
+            }
+            let batch = Batch { spheres, vertices: self, kernels };
+            Ok(if visit(batch)?.is_break() { Attempt::Stop } else { Attempt::Done })
+        })
+    }
+
+    /// Fills the containers. If one overflows, it gives the room that this would have needed.
+    fn build(
+        &mut self,
+        kernels: &Kernels,
+        grid: &Grid,
+        spheres: &Range<usize>,
+        room: Room,
+    ) -> Result<Option<Room>> {
+        let Self { neighbours, pool, lists, crowded_caps } = self;
         let Grid { levels, buckets, members, places, .. } = grid;
+        let (first, count, most_caps) = (spheres.start, spheres.len(), room.caps_per_sphere);
+        neighbours.reset(count, most_caps)?;
         kernels.launch(
-            list_cuts::<R>(),
+            list_neighbours::<R>(),
             over(count),
-            (levels, buckets, members, places, spheres.start, &mut rows),
+            (levels, buckets, members, places, first, &mut *neighbours),
         )?;
-        if let Some(caps_per_sphere) = shortfall(rows.check())? {
-            return Ok(Attempt::Needs(Room { caps_per_sphere, ..room }));
-        }
-        let cuts = DevicePacked::from_rows(kernels, &rows)?;
-
+        kernels.sort_rows(IndexRows, neighbours)?;
         pool.clear()?;
-        pool.reserve(count * room.vertices_per_sphere)?;
-        lists.reset(cuts.total_len()?, room.vertices_per_circle)?;
+        pool.reserve((count * room.vertices_per_sphere).div_ceil(2))?;
+        lists.reset(count * most_caps, room.vertices_per_circle)?;
+        if let Some(caps_per_sphere) = shortfall(neighbours.check())? {
+            return Ok(Some(Room { caps_per_sphere, ..room }));
+        }
+
+        let neighbours = &*neighbours;
         kernels.launch(
             cross_circles::<R>(),
-            over_circles(most_caps, count),
-            (&cuts, most_caps, &mut pool, &mut lists),
+            over(count).per_block(),
+            (members, places, first, neighbours, most_caps, &mut *pool, &mut *lists),
         )?;
-        if let Some(vertices) = shortfall(pool.check())? {
-            return Ok(Attempt::Needs(Room {
-                vertices_per_sphere: vertices.div_ceil(count),
-                ..room
-            }));
+        if most_caps > MOST_CAPS {
+            crowded_caps.reset(count, most_caps)?;
+            kernels.launch(
+                cut_crowded::<R>(),
+                over(count),
+                (members, places, first, neighbours, &mut *crowded_caps),
+            )?;
+            kernels.launch(
+                cross_crowded::<R>(),
+                over_circles(most_caps, count),
+                (neighbours, &*crowded_caps, most_caps, &mut *pool, &mut *lists),
+            )?;
         }
-        if let Some(vertices_per_circle) = shortfall(lists.check())? {
-            return Ok(Attempt::Needs(Room { vertices_per_circle, ..room }));
+        if let Some(pairs) = shortfall(pool.check())? {
+            return Ok(Some(Room { vertices_per_sphere: (2 * pairs).div_ceil(count), ..room }));
         }
-
-        kernels.launch(count_exposed::<R>(), over(&pool), (&pool, &mut exposed))?;
-        let batch =
-            Batch { spheres, cuts: &cuts, pool: &pool, lists: &lists, exposed: exposed.get()? };
-        Ok(if visit(batch)?.is_break() { Attempt::Stop } else { Attempt::Done })
-    })
+        Ok(shortfall(lists.check())?
+            .map(|vertices_per_circle| Room { vertices_per_circle, ..room }))
+    }
 }

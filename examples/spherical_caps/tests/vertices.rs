@@ -5,31 +5,30 @@ use std::f64::consts::TAU;
 use std::ops::ControlFlow;
 
 use caps_kernels::geometry::Sphere;
+use caps_kernels::vertices::MOST_CAPS;
 use glam::DVec3;
 use warpvec::{Device, Kernels};
 
 use super::{CRAMPED, grid_of, load, on_every_back_end, read_spheres, sphere};
 use crate::cluster;
-use crate::pipeline::{Batch, Entry, Limits, for_each_batch};
+use crate::pipeline::{Entry, Limits, Lists, Vertices};
 
 /// How near to tangency, or to a third sphere's surface, rounding may decide.
 const ROUNDING: f64 = 1e-7;
 
 fn entries(kernels: &Kernels, spheres: &[Sphere], limits: Limits) -> Vec<Entry<f64>> {
     let (mut all, mut exposed) = (Vec::new(), 0);
-    for_each_batch(
-        kernels,
-        &grid_of(kernels, spheres),
-        0..spheres.len(),
-        limits,
-        |batch: Batch<f64>| {
-            all.extend(batch.entries()?);
-            exposed += batch.exposed;
+    let (grid, mut vertices) =
+        (grid_of(kernels, spheres), Vertices::new(&kernels.device()).unwrap());
+    vertices
+        .for_each_batch(kernels, &grid, 0..spheres.len(), limits, |batch| {
+            let lists = Lists::of(&batch)?;
+            all.extend(lists.spheres.clone().flat_map(|sphere| lists.entries(sphere)));
+            exposed += batch.exposed()?;
             Ok::<_, warpvec::Error>(ControlFlow::Continue(()))
-        },
-    )
-    .unwrap();
-    assert_eq!(2 * exposed, all.iter().filter(|entry| entry.vertex.is_exposed).count());
+        })
+        .unwrap();
+    assert_eq!(2 * exposed, all.iter().filter(|entry| entry.vertex.exposed == 1).count());
     all
 }
 
@@ -96,7 +95,8 @@ fn assert_matches_brute_force(spheres: &[Sphere], entries: &[Entry<f64>]) {
                     .map(|&third| point.distance(centre(&spheres[third])) - spheres[third].radius)
                     .fold(1.0, f64::min);
                 assert!(
-                    clearance.abs() < ROUNDING || entry.vertex.is_exposed == (clearance > 0.0),
+                    clearance.abs() < ROUNDING
+                        || entry.vertex.exposed == u32::from(clearance > 0.0),
                     "{entry:?}"
                 );
                 checked += 1;
@@ -146,6 +146,48 @@ fn mixed_sizes_have_the_vertices_of_the_brute_force_from_any_capacity(kernels: &
     assert!(entries(kernels, &spheres, CRAMPED) == roomy);
 }
 
+/// A large sphere with `count` small ones on its surface, each of which cuts several others.
+fn studded(count: usize) -> Vec<Sphere> {
+    let stud = |k: usize| {
+        let (z, turn) = (1.0 - (2 * k + 1) as f64 / count as f64, 2.4 * k as f64);
+        let centre = DVec3::new(turn.cos(), turn.sin(), 0.0) * (1.0 - z * z).sqrt() + DVec3::Z * z;
+        sphere((5.0 * centre).into(), 1.5)
+    };
+    [sphere([0.0; 3], 5.0)].into_iter().chain((0..count).map(stud)).collect()
+}
+
+fn spheres_on_either_side_of_the_chips_limit_have_the_vertices_of_the_brute_force(
+    kernels: &Kernels,
+) {
+    for count in [MOST_CAPS, MOST_CAPS + 1, 2 * MOST_CAPS] {
+        let spheres = studded(count);
+        let roomy = entries(kernels, &spheres, Limits::default());
+        let circles = roomy.chunk_by(|a, b| (a.sphere, a.cap) == (b.sphere, b.cap));
+        assert_eq!(circles.filter(|list| list[0].sphere == 0).count(), count);
+        assert_matches_brute_force(&spheres, &roomy);
+        assert!(entries(kernels, &spheres, CRAMPED) == roomy, "{count} caps");
+    }
+}
+
+/// Each cap is nearly a hemisphere, so that the vectors on the chip are as full as they can be.
+fn circles_that_all_cross_fit_the_chip(kernels: &Kernels) {
+    let mut spheres = studded(MOST_CAPS);
+    for (k, sphere) in spheres.iter_mut().enumerate() {
+        sphere.centre.0[2] = sphere.centre.0[2].abs() + 0.01 * k as f64;
+        sphere.radius = if k == 0 { 5.0 } else { centre(sphere).length().hypot(5.0) };
+    }
+    let mut vertices = Vertices::<f32>::new(&kernels.device()).unwrap();
+    let (grid, mut found) = (grid_of(kernels, &spheres), Vec::new());
+    vertices
+        .for_each_batch(kernels, &grid, 0..1, Limits::default(), |batch| {
+            found = Lists::of(&batch)?.entries(0);
+            Ok::<_, warpvec::Error>(ControlFlow::Continue(()))
+        })
+        .unwrap();
+    assert_eq!(found.len(), MOST_CAPS * 2 * (MOST_CAPS - 1));
+    assert!(found.is_sorted_by_key(|entry| (entry.cap, entry.theta)));
+}
+
 fn a_repeated_sphere_adds_no_vertex(kernels: &Kernels) {
     let mut spheres = cluster::generate(10);
     let once = entries(kernels, &spheres, Limits::default());
@@ -170,5 +212,7 @@ on_every_back_end! {
     #[cfg_attr(not(has_data), ignore = "needs WARPVEC_DATA")]
     ubiquitin_has_the_vertices_of_the_brute_force_from_any_capacity,
     mixed_sizes_have_the_vertices_of_the_brute_force_from_any_capacity,
+    spheres_on_either_side_of_the_chips_limit_have_the_vertices_of_the_brute_force,
+    circles_that_all_cross_fit_the_chip,
     a_repeated_sphere_adds_no_vertex,
 }

@@ -50,7 +50,7 @@ impl Sphere {
 }
 
 /// The points `u` of the unit sphere with `axis · u > height`. Larger caps sort first.
-#[derive(Clone, Copy, Debug, PartialEq, Plain)]
+#[derive(Clone, Copy, Debug, PartialEq, Plain, AnyBits)]
 #[repr(C, align(16))]
 pub struct Cap<R> {
     /// The height less 1. A small cap's area is in these digits, which the height itself would lose.
@@ -109,6 +109,12 @@ impl<R: Real> Cap<R> {
             - multiply_add(self.height(), other.height(), R::EPSILON * R::from_f64(16.0));
         let other_squared = multiply_add(-other.height(), other.height(), R::ONE);
         (other.dip < self.dip) & (lead * lead.abs() > self.radius_squared() * other_squared)
+    }
+
+    /// Whether the two circles cross, as [`Circle::covered_by`] has it.
+    #[inline(always)]
+    pub fn crosses(&self, other: &Self, is_earlier: bool) -> bool {
+        Circle::of(*self).covered_by(other, is_earlier).crosses
     }
 
     /// Whether the axes are near enough to parallel that snapping is worth a look.

@@ -4,6 +4,7 @@
 
 pub mod arcs;
 pub mod areas;
+pub mod crowded;
 pub mod geometry;
 pub mod grid;
 mod screen;

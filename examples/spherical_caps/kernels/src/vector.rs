@@ -11,7 +11,7 @@ pub fn multiply_add<R: Real>(a: R, b: R, c: R) -> R {
 }
 
 /// Three coordinates.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Plain, SortKey)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Plain, AnyBits, SortKey)]
 #[repr(C)]
 pub struct Vector<R>(pub [R; 3]);
 

@@ -1,38 +1,75 @@
 //! The kernels that build each circle's vertices in order, for a batch of the input's spheres.
+//!
+//! A block takes a sphere, and keeps its caps on the chip. It first appends all the sphere's vertices
+//! to the pool. Then each warp takes a circle at a time, and builds its list on the chip too. So a
+//! list reaches device memory once, whole and in order.
 
 use core::ops::ControlFlow;
 
+use bytemuck::cast;
 use warpvec_gpu::prelude::*;
 
-use crate::geometry::{Cap, Circle, Sphere};
+use crate::geometry::{Cap, Circle, Cover, Direction, Sphere};
 use crate::grid::{Grid, Level};
 use crate::vector::Vector;
 
-/// A cap, and the neighbour that cut it. They sort by neighbour.
-#[derive(Clone, Copy, Debug, PartialEq, Plain, SortKey)]
-#[repr(C)]
-pub struct Cut<R: Real> {
-    /// The neighbour's input position.
-    pub neighbour: u32,
-    /// What it covers.
-    pub cap: Cap<R>,
+/// The caps that a block has room for. A sphere with more is [`crowded`](crate::crowded).
+pub const MOST_CAPS: usize = 96;
+const MOST_PAIRS: usize = pair_number(0, MOST_CAPS);
+
+/// Numbers the pairs of caps `j < k`.
+#[inline(always)]
+const fn pair_number(j: usize, k: usize) -> usize {
+    (k as u32 * (k as u32).wrapping_sub(1) / 2 + j as u32) as usize
 }
 
 /// A point where two circles of one sphere cross.
-#[derive(Clone, Copy, Debug, PartialEq, Plain)]
+#[derive(Clone, Copy, Debug, PartialEq, Plain, AnyBits)]
 #[repr(C)]
 pub struct Vertex<R> {
     /// On the unit sphere.
     pub point: Vector<R>,
     /// The input positions of the neighbours whose circles they are.
     pub neighbours: [u32; 2],
-    /// Whether no third cap covers it.
-    pub is_exposed: bool,
+    /// 1 if no third cap covers it, or else 0.
+    pub exposed: u32,
 }
 
-/// A vertex in a circle's list. They sort by angle.
-#[derive(Clone, Copy, Debug, PartialEq, Plain, SortKey)]
-#[repr(C)]
+/// The two vertices of two circles: where the earlier enters the cap of the later, and where it
+/// leaves. Vertex `v` of the pool is item `v % 2` of pair `v / 2`.
+#[derive(Clone, Copy, Debug, PartialEq, Plain, AnyBits)]
+#[repr(C, align(16))]
+pub struct VertexPair<R>(pub [Vertex<R>; 2]);
+
+impl<R: Real> VertexPair<R> {
+    /// The vertices of caps `j < k` of a sphere, whose circles cross.
+    #[inline(always)]
+    pub(crate) fn of(
+        [j, k]: [usize; 2],
+        neighbours: &[u32],
+        cap: impl Fn(usize) -> Cap<R>,
+    ) -> Self {
+        let circle = Circle::of(cap(j));
+        let Cover { from, to, .. } = circle.covered_by(&cap(k), false);
+        let (points, mut exposed) = ([circle.point(from), circle.point(to)], [true; 2]);
+        for third in 0..neighbours.len() {
+            let (cap, is_third) = (cap(third), third != j && third != k);
+            exposed[0] &= !(is_third & cap.covers(points[0]));
+            exposed[1] &= !(is_third & cap.covers(points[1]));
+            if !(exposed[0] | exposed[1]) {
+                break;
+            }
+        }
+        let neighbours = [neighbours[j], neighbours[k]];
+        let vertex =
+            |side: usize| Vertex { point: points[side], neighbours, exposed: exposed[side].into() };
+        Self([vertex(0), vertex(1)])
+    }
+}
+
+/// A vertex in a circle's list.
+#[derive(Clone, Copy, Debug, PartialEq, Plain, AnyBits)]
+#[repr(C, align(8))]
 pub struct Crossing<R> {
     /// From 0 to below 2π, in the circle's frame.
     pub theta: R,
@@ -40,18 +77,77 @@ pub struct Crossing<R> {
     pub vertex: u32,
 }
 
-/// Lists the caps of each sphere from input position `first` on. One that is engulfed has none.
+/// By angle. That is never negative, so it orders as its bits do, which are cheaper to compare.
+impl<R: Real> SortKey for Crossing<R> {
+    const GREATEST: Self = Self { theta: R::GREATEST, vertex: u32::MAX };
+
+    #[inline(always)]
+    fn precedes(&self, other: &Self) -> bool {
+        let words = |&Self { theta, vertex }: &Self| match size_of::<R>() {
+            4 => (u64::from(cast::<_, u32>(theta)) << 32 | u64::from(vertex), 0),
+            _ => (cast::<_, u64>(theta), vertex),
+        };
+        words(self).precedes(&words(other))
+    }
+}
+
+impl<R: Real> Crossing<R> {
+    /// Where `circle` meets the vertices of pair `pair` of the pool, which it has with `other`.
+    #[inline(always)]
+    pub(crate) fn both(
+        circle: &Circle<R>,
+        other: &Cap<R>,
+        is_earlier: bool,
+        pair: usize,
+    ) -> [Self; 2] {
+        let Cover { from, to, .. } = circle.covered_by(other, is_earlier);
+        // Where one circle enters the other's cap, the other leaves this one's.
+        let entering = 2 * pair as u32 + u32::from(is_earlier);
+        let at = |direction: Direction<R>, vertex| Self { theta: direction.theta(), vertex };
+        [at(from, entering), at(to, entering ^ 1)]
+    }
+}
+
+/// The spheres by input position, as the kernels that follow the grid's see them.
+pub(crate) struct Spheres<'a> {
+    pub members: &'a [Sphere],
+    pub places: &'a [u32],
+}
+
+impl Spheres<'_> {
+    #[inline(always)]
+    fn get(&self, position: usize) -> Sphere {
+        self.members[self.places[position] as usize]
+    }
+
+    /// What one of its listed neighbours covers of a sphere.
+    #[inline(always)]
+    pub fn cap<R: Real>(&self, sphere: usize, neighbour: u32) -> Cap<R> {
+        self.get(sphere).cap_from(&self.get(neighbour as usize)).expect("it was listed for its cap")
+    }
+}
+
+/// Cap `j`, on the axis of the first earlier one from which only rounding parts it.
+#[inline(always)]
+pub(crate) fn snapped<R: Real>(j: usize, cap: impl Fn(usize) -> Cap<R>) -> Cap<R> {
+    let own = cap(j);
+    let aligned = (0..j).map(cap).filter(|earlier| own.is_aligned_with(earlier));
+    aligned.filter_map(|earlier| own.snapped_to(&earlier)).next().unwrap_or(own)
+}
+
+/// Lists the input positions of the neighbours that cut a cap from each sphere, from input position
+/// `first` on. One that is engulfed has none.
 #[kernel(instances(<f32>, <f64>))]
-pub fn list_cuts<R: Real>(
+pub fn list_neighbours<R: Real>(
     levels: Items<Level>,
     buckets: Packed<u32>,
     members: Items<Sphere>,
     places: Items<u32>,
     first: usize,
-    cuts: RowsMut<Cut<R>>,
+    neighbours: RowsMut<u32>,
 ) {
     let grid = Grid { levels: &levels, buckets: &buckets, members: &members };
-    for (i, mut cuts) in cuts {
+    for (i, mut neighbours) in neighbours {
         let sphere = members[places[first + i] as usize];
         if sphere.radius == 0.0 {
             continue;
@@ -60,73 +156,119 @@ pub fn list_cuts<R: Real>(
             if sphere.is_engulfed_by(other) {
                 return ControlFlow::Break(());
             }
-            if let Some(cap) = sphere.cap_from(other) {
-                let _ = cuts.insert_sorted(Cut { neighbour: buckets.items()[place], cap });
-            }
+            let _ = neighbours.push(place as u32);
             ControlFlow::Continue(())
         });
         if search.is_break() {
-            cuts.clear();
+            neighbours.clear();
         }
-        for j in 1..cuts.len() {
-            let cap = cuts[j].cap;
-            cuts[j].cap =
-                cuts[..j].iter().find_map(|earlier| cap.snapped_to(&earlier.cap)).unwrap_or(cap);
+        // Apart from the search, where a warp's lanes would take turns at it.
+        let mut kept = 0;
+        for j in 0..neighbours.len() {
+            let place = neighbours[j] as usize;
+            if sphere.cap_from::<R>(&members[place]).is_some() {
+                neighbours[kept] = buckets.items()[place];
+                kept += 1;
+            }
         }
+        neighbours.truncate(kept);
     }
 }
 
-/// Pushes every crossing of two circles to `pool`, and inserts it in order into both their `lists`.
-/// There is a list for each item of `cuts`.
+/// Appends the vertices of each sphere that is not crowded to `pool`, and gives each of its circles
+/// a sorted list of those on it. Each sphere has `lists_each` rows of `lists`.
 #[kernel(instances(<f32>, <f64>))]
+#[expect(clippy::too_many_arguments, reason = "a kernel's parameters are all that it can reach")]
 pub fn cross_circles<R: Real>(
-    thread: Thread,
-    cuts: Packed<Cut<R>>,
-    most_caps: usize,
-    pool: Pusher<Vertex<R>>,
-    lists: SortedRows<Crossing<R>>,
+    block: Block,
+    warp: Warp,
+    members: Items<Sphere>,
+    places: Items<u32>,
+    first: usize,
+    neighbours: Rows<u32>,
+    lists_each: usize,
+    caps: SharedArray<Cap<R>, MOST_CAPS>,
+    mut pairs: BlockVec<[u8; 2], MOST_PAIRS>,
+    places_of_pairs: SharedArray<u16, MOST_PAIRS>,
+    mut list: WarpVec<Crossing<R>, { 2 * MOST_CAPS }>,
+    pool: Pusher<VertexPair<R>>,
+    lists: RowPusher<Crossing<R>>,
 ) {
-    for (j, sphere) in thread.grid_stride_2d(most_caps, cuts.rows()) {
-        let (first_list, cuts) = (cuts.range(sphere).start, &cuts[sphere]);
-        for k in j + 1..cuts.len() {
-            let (circle, other) = (Circle::of(cuts[j].cap), Circle::of(cuts[k].cap));
-            let (own, theirs) =
-                (circle.covered_by(&other.cap, false), other.covered_by(&circle.cap, true));
-            if !own.crosses {
-                continue;
-            }
-            // Where one circle enters the other's cap, the other leaves this one's.
-            for (here, there) in [(own.from, theirs.to), (own.to, theirs.from)] {
-                let point = circle.point(here);
-                let is_exposed = (0..cuts.len())
-                    .all(|third| third == j || third == k || !cuts[third].cap.covers(point));
-                // A full pool is the host's to deal with: it grows it, and runs this again.
-                if let Ok(vertex) = pool.push(Vertex {
-                    point,
-                    neighbours: [cuts[j].neighbour, cuts[k].neighbour],
-                    is_exposed,
-                }) {
-                    lists.insert_sorted(
-                        first_list + j,
-                        Crossing { theta: here.theta(), vertex: vertex as u32 },
-                    );
-                    lists.insert_sorted(
-                        first_list + k,
-                        Crossing { theta: there.theta(), vertex: vertex as u32 },
-                    );
-                }
+    const APART: u16 = u16::MAX;
+    let spheres = Spheres { members: &members, places: &places };
+    for (i, neighbours) in neighbours.dealt_to(&block) {
+        let count = neighbours.len();
+        if count > MOST_CAPS {
+            continue;
+        }
+        load_caps(&block, &caps, count, |j| spheres.cap(first + i, neighbours[j]));
+
+        for k in block.warp_stride(count) {
+            let later = caps.get(k);
+            for j in warp.stride(k) {
+                let crosses = caps.get(j).crosses(&later, false);
+                let place = if crosses { pairs.push([j as u8, k as u8]).ok() } else { None };
+                places_of_pairs.set(pair_number(j, k), place.map_or(APART, |place| place as u16));
             }
         }
+        let crossing = pairs.items();
+        let appended = pool.extend_together(&block, crossing.len(), |place| {
+            VertexPair::of(crossing.get(place).map(usize::from), neighbours, |j| caps.get(j))
+        });
+
+        // A full pool is the host's to deal with: it grows it, and runs this again.
+        if let Ok(first_pair) = appended {
+            for j in block.warp_stride(count) {
+                let circle = Circle::of(caps.get(j));
+                for k in warp.stride(count).filter(|&k| k != j) {
+                    let place = places_of_pairs.get(pair_number(j.min(k), j.max(k)));
+                    if place != APART {
+                        let pair = first_pair + usize::from(place);
+                        let [from, to] = Crossing::both(&circle, &caps.get(k), k < j, pair);
+                        let _ = (list.push(from), list.push(to));
+                    }
+                }
+                list.sort();
+                let _ = list.append_to_row(&lists, i * lists_each + j);
+            }
+        }
+        pairs.clear();
     }
+}
+
+/// Fills `caps` with `cap(0)` to `cap(count - 1)`, each [`snapped`], for the whole block to read.
+#[inline(always)]
+fn load_caps<R: Real>(
+    block: &Block,
+    caps: &SharedSlice<Cap<R>>,
+    count: usize,
+    cap: impl Fn(usize) -> Cap<R>,
+) {
+    for j in block.stride(count) {
+        caps.set(j, cap(j));
+    }
+    block.sync();
+    // From the last down, so that each cap sees the earlier ones as they came.
+    let threads = block.threads() as usize;
+    for first in (0..count).step_by(threads).rev() {
+        let j = first + block.thread() as usize;
+        let cap = (j < count).then(|| snapped(j, |j| caps.get(j)));
+        block.sync();
+        if let Some(cap) = cap {
+            caps.set(j, cap);
+        }
+    }
+    block.sync();
 }
 
 /// Counts the exposed vertices of `pool`.
 #[kernel(instances(<f32>, <f64>))]
 pub fn count_exposed<R: Real>(
     thread: Thread,
-    pool: Items<Vertex<R>>,
+    pool: Items<VertexPair<R>>,
     count: LastBlock<usize, usize>,
 ) {
-    let own = thread.grid_stride(pool.len()).filter(|&i| pool[i].is_exposed).count();
+    let vertices = thread.grid_stride(pool.len()).flat_map(|i| &pool[i].0);
+    let own = vertices.map(|vertex| vertex.exposed as usize).sum();
     count.finish(own, |a, b| a + b, |all, count| *count = all);
 }
