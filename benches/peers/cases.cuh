@@ -13,3 +13,6 @@ std::vector<Case> filter_cases();
 std::vector<Case> expand_cases();
 std::vector<Case> rows_cases();
 std::vector<Case> count_cases();
+std::vector<Case> transpose_cases();
+std::vector<Case> histogram_cases();
+std::vector<Case> vertices_cases();

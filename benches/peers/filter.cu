@@ -55,6 +55,33 @@ __global__ void filter_atomic(const u32* __restrict__ input, u32 size, AtMost ke
     if (keep(item)) out.push(item);
 }
 
+constexpr u32 STAGED_PER_THREAD = 16;
+constexpr u32 STAGED_PER_BLOCK = STAGED_PER_THREAD * BLOCK_THREADS;
+static_assert(ITEMS % STAGED_PER_BLOCK == 0, "`filter_staged` reads whole tiles");
+
+// A block gathers what it keeps in shared memory, and then takes its room in the output with one
+// `atomicAdd`. The stage holds the block's whole input, so it cannot overflow.
+__global__ void filter_staged(const u32* __restrict__ input, AtMost keep, Appender out) {
+    __shared__ u32 stage[STAGED_PER_BLOCK], staged, first_slot;
+    if (threadIdx.x == 0) staged = 0;
+    __syncthreads();
+
+    const u32* mine = input + std::size_t{blockIdx.x} * STAGED_PER_BLOCK + threadIdx.x;
+#pragma unroll 4
+    for (u32 k = 0; k < STAGED_PER_THREAD; ++k) {
+        const u32 item = __ldg(mine + k * BLOCK_THREADS);
+        if (keep(item)) stage[atomicAdd(&staged, 1u)] = item;
+    }
+    __syncthreads();
+
+    const u32 kept = staged;
+    if (threadIdx.x == 0) first_slot = atomicAdd(out.count, kept);
+    __syncthreads();
+    for (u32 i = threadIdx.x; i < kept; i += BLOCK_THREADS) {
+        if (first_slot + i < out.capacity) out.items[first_slot + i] = stage[i];
+    }
+}
+
 template <class T>
 struct KeptDigest {
     const T* input;
@@ -109,6 +136,17 @@ void run_atomic(const char* name, const DeviceVector<u32>& input, AtMost keep) {
     report(name, "cuda-atomic", ms);
 }
 
+void run_staged(const char* name, const DeviceVector<u32>& input, AtMost keep) {
+    Output<u32> out(expected_digest(input, keep));
+    const auto blocks = static_cast<u32>(input.size() / STAGED_PER_BLOCK);
+    const float ms = median_ms([&] {
+        const Appender appender = out.restart();
+        filter_staged<<<blocks, BLOCK_THREADS>>>(raw(input), keep, appender);
+    });
+    out.check("cuda-staged");
+    report(name, "cuda-staged", ms);
+}
+
 template <class T>
 void run_cub(const char* name, const DeviceVector<T>& input, AtMost keep) {
     Output<T> out(expected_digest(input, keep));
@@ -136,6 +174,7 @@ void run_copy(const char* name, const DeviceVector<u32>& input) {
 void run_random(const char* name, u32 limit) {
     const auto input = generate(ITEMS, Random{});
     run_atomic(name, input, AtMost{limit});
+    run_staged(name, input, AtMost{limit});
     run_cub(name, input, AtMost{limit});
     run_copy(name, input);
 }

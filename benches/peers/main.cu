@@ -4,7 +4,8 @@
 //     ./peers [PREFIX...]
 //
 // Runs each case whose name starts with one of the prefixes, or all of them, and prints a JSON
-// line for each implementation whose result is right.
+// line for each implementation whose result is right. `vertices-50k` runs only if WARPVEC_DATA
+// names a folder that holds `spheres/`.
 
 #include <algorithm>
 #include <cstdio>
@@ -18,7 +19,8 @@ namespace {
 
 std::vector<Case> all_cases() {
     std::vector<Case> cases;
-    for (const auto& family : {filter_cases(), expand_cases(), rows_cases(), count_cases()}) {
+    for (const auto& family : {filter_cases(), expand_cases(), rows_cases(), count_cases(),
+                               transpose_cases(), histogram_cases(), vertices_cases()}) {
         cases.insert(cases.end(), family.begin(), family.end());
     }
     return cases;

@@ -13,10 +13,10 @@ use crate::bench::Bench;
 use crate::cluster;
 use crate::pipeline::{Areas, Grid, Limits};
 
-const PROTEIN_ATOMS: usize = 51_486;
+pub const PROTEIN_ATOMS: usize = 51_486;
 
 /// A ribosomal subunit, with the probe of water, and its reference areas.
-fn protein() -> Result<Option<(Vec<Sphere>, Vec<f64>)>> {
+pub fn protein() -> Result<Option<(Vec<Sphere>, Vec<f64>)>> {
     let Some(data) = env::var_os("WARPVEC_DATA").map(PathBuf::from) else { return Ok(None) };
     let numbers = |name: &str| -> Result<Vec<f64>> {
         let text = fs::read_to_string(data.join("spheres").join(name))?;

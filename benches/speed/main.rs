@@ -10,10 +10,14 @@ mod count;
 mod cpu;
 #[cfg(feature = "cuda")]
 mod launch;
-#[allow(dead_code, unused_imports, reason = "only the areas are timed")]
+mod on_chip;
+#[allow(dead_code, unused_imports, reason = "no result is copied to the host")]
 #[path = "../../examples/spherical_caps/pipeline/mod.rs"]
 mod pipeline;
 mod rows;
+mod tiles;
+mod top_k;
+mod vertices;
 
 use clap::Parser;
 use warpvec::Device;
@@ -42,10 +46,14 @@ fn main() -> anyhow::Result<()> {
     let bench = Bench::new(options.prefixes, options.shrink as u32)?;
     append::run(&bench)?;
     rows::run(&bench)?;
+    top_k::run(&bench)?;
+    on_chip::run(&bench)?;
+    tiles::run(&bench)?;
     count::run(&bench)?;
     #[cfg(feature = "cuda")]
     launch::run(&bench)?;
     caps::run(&bench)?;
+    vertices::run(&bench)?;
     cpu::run(&bench)?;
     anyhow::ensure!(bench.has_reported(), "no case starts with such a prefix");
     Ok(())

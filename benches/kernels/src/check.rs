@@ -32,6 +32,16 @@ impl Item for (f32, u32) {
     }
 }
 
+impl Item for (f64, u32) {
+    fn key(&self) -> u32 {
+        self.1
+    }
+
+    fn bits(&self) -> u64 {
+        mix(self.0.to_bits()) ^ u64::from(self.1)
+    }
+}
+
 impl Item for Vertex {
     fn key(&self) -> u32 {
         self.id
@@ -114,7 +124,7 @@ fn in_row<T: Item>(row: usize, item: T, is_misplaced: bool) -> RowDigest {
 }
 
 /// The digest of the sorted rows that `pairs` should become.
-#[kernel(instances(<u32>, <(f32, u32)>))]
+#[kernel(instances(<u32>, <(f32, u32)>, <(f64, u32)>))]
 pub fn digest_pairs<T: Item>(
     thread: Thread,
     pairs: Items<(u32, T)>,
@@ -142,7 +152,7 @@ fn digest_of_rows<'a, T: Item + SortKey>(
 }
 
 /// The digest of `rows`.
-#[kernel(instances(<u32>, <(f32, u32)>))]
+#[kernel(instances(<u32>, <(f32, u32)>, <(f64, u32)>))]
 pub fn digest_rows<T: Item + SortKey>(
     thread: Thread,
     rows: Rows<T>,
@@ -165,4 +175,38 @@ pub fn digest_packed(thread: Thread, rows: Packed<u32>, result: LastBlock<RowDig
 #[kernel]
 pub fn copy_packed(from: Packed<u32>, to: PackedItemsMut<u32>) {
     to.for_each(|(row, index, item)| *item = from[row][index]);
+}
+
+/// Pushes to `within` each pair whose item does not follow the bound of its row.
+#[kernel]
+pub fn pairs_within(
+    thread: Thread,
+    pairs: Items<(u32, (f64, u32))>,
+    bounds: Items<(f64, u32)>,
+    within: Pusher<(u32, (f64, u32))>,
+) {
+    for (row, item) in thread.grid_stride(pairs.len()).map(|i| pairs[i]) {
+        if !bounds[row as usize].precedes(&item) {
+            let _ = within.push((row, item));
+        }
+    }
+}
+
+/// Counts the items of a square matrix that differ from their mirror image in another.
+#[kernel]
+pub fn count_untransposed(
+    thread: Thread,
+    from: Items<f32>,
+    to: Items<f32>,
+    side: usize,
+    wrong: LastBlock<usize, usize>,
+) {
+    let own = thread.grid_stride(from.len()).filter(|&i| to[i] != from[i % side * side + i / side]);
+    wrong.finish(own.count(), |a, b| a + b, |all, wrong| *wrong = all);
+}
+
+/// Counts items by their low byte, in device memory.
+#[kernel]
+pub fn count_low_bytes(thread: Thread, input: Items<u32>, bins: Aggregator<u32, Sum<u32>>) {
+    thread.for_each(&input, |_, item| _ = bins.aggregate(item % 256, Sum(1)));
 }

@@ -30,6 +30,8 @@ pub enum Pattern {
     DrawnFrom(u32),
     /// The index, shifted left by this.
     Ascending(u32),
+    /// The index, counted down from the greatest number.
+    Descending,
     /// All 7.
     Equal,
 }
@@ -41,12 +43,13 @@ impl Pattern {
             Self::Random(run_bits) => high(i >> run_bits),
             Self::DrawnFrom(distinct) => high((low(i) & (distinct - 1)) as usize),
             Self::Ascending(shift) => (i << shift) as u32,
+            Self::Descending => !(i as u32),
             Self::Equal => 7,
         }
     }
 }
 
-/// Which of a power of two of rows each pair goes to.
+/// Which row each pair goes to.
 #[derive(Clone, Copy, Plain)]
 #[repr(u32)]
 pub enum Spread {
@@ -54,8 +57,19 @@ pub enum Spread {
     Random,
     /// Every other pair to row 0, and the rest to any.
     Skewed,
-    /// Sixteen to each in turn.
-    Sorted,
+    /// This many to each in turn.
+    Together(u32),
+}
+
+impl Spread {
+    /// The row of pair `i`.
+    fn row(self, i: usize, rows: u32) -> u32 {
+        match self {
+            Self::Skewed if i.is_multiple_of(2) => 0,
+            Self::Random | Self::Skewed => low(i) % rows,
+            Self::Together(each) => i as u32 / each % rows,
+        }
+    }
 }
 
 /// How many outputs an input has.
@@ -101,19 +115,28 @@ pub fn make_vertices(items: ItemsMut<Vertex>) {
 #[kernel]
 pub fn make_pairs(pairs: ItemsMut<(u32, u32)>, rows: u32, spread: Spread, pattern: Pattern) {
     for (i, pair) in pairs {
-        let row = match spread {
-            Spread::Skewed if i % 2 == 0 => 0,
-            Spread::Random | Spread::Skewed => low(i),
-            Spread::Sorted => (i / 16) as u32,
-        };
-        *pair = (row & (rows - 1), pattern.at(i));
+        *pair = (spread.row(i, rows), pattern.at(i));
     }
 }
 
-/// Fills `pairs` with a random key and the index, in random rows.
-#[kernel]
-pub fn make_keyed_pairs(pairs: ItemsMut<(u32, (f32, u32))>, rows: u32) {
+/// Fills `pairs` with the index, and before it a key from 0 to below 1 that follows `pattern`.
+#[kernel(instances(<f32>, <f64>))]
+pub fn make_keyed_pairs<R: Real>(
+    pairs: ItemsMut<(u32, (R, u32))>,
+    rows: u32,
+    spread: Spread,
+    pattern: Pattern,
+) {
+    // The bits that `R` holds exactly.
+    let kept = if size_of::<R>() == 4 { !0xff } else { !0 };
     for (i, pair) in pairs {
-        *pair = (low(i) & (rows - 1), ((high(i) >> 8) as f32 / (1 << 24) as f32, i as u32));
+        let key = R::from_f64(f64::from(pattern.at(i) & kept) / (1_u64 << 32) as f64);
+        *pair = (spread.row(i, rows), (key, i as u32));
     }
+}
+
+/// Fills `items` with random whole numbers of 24 bits.
+#[kernel]
+pub fn make_floats(items: ItemsMut<f32>) {
+    items.for_each(|(i, item)| *item = (high(i) >> 8) as f32);
 }

@@ -74,15 +74,26 @@ pub fn expand_ordered(input: Items<u32>, fan_out: FanOut, output: OrderedTiles<u
 }
 
 warpvec_gpu::row_kernels!(pub NumberRows: u32);
+warpvec_gpu::row_kernels!(pub KeyedRows: (f32, u32));
+warpvec_gpu::row_kernels!(pub WideRows: (f64, u32));
 
-#[kernel]
-pub fn push_to_rows(thread: Thread, pairs: Items<(u32, u32)>, rows: RowPusher<u32>) {
+#[kernel(instances(<u32>, <(f32, u32)>, <(f64, u32)>))]
+pub fn push_to_rows<T: Plain>(thread: Thread, pairs: Items<(u32, T)>, rows: RowPusher<T>) {
     for i in thread.grid_stride(pairs.len()) {
-        let _ = rows.push(pairs[i].0 as usize, pairs[i].1);
+        let (row, item) = pairs[i];
+        let _ = rows.push(row as usize, item);
     }
 }
 
-#[kernel(instances(<u32>, <(f32, u32)>))]
+#[kernel]
+pub fn push_to_packed(thread: Thread, pairs: Items<(u32, u32)>, rows: PackedPusher<u32>) {
+    for i in thread.grid_stride(pairs.len()) {
+        let (row, item) = pairs[i];
+        let _ = rows.push(row as usize, item);
+    }
+}
+
+#[kernel(instances(<u32>, <(f32, u32)>, <(f64, u32)>))]
 pub fn insert_sorted<T: SortKey>(thread: Thread, pairs: Items<(u32, T)>, rows: SortedRows<T>) {
     for i in thread.grid_stride(pairs.len()) {
         let (row, item) = pairs[i];
