@@ -1,11 +1,14 @@
 //! A transpose and a histogram, each through an array that the threads of a block share.
 
+use core::array;
+
 use warpvec_gpu::prelude::*;
 
 /// The side of a tile.
 pub const TILE: usize = 32;
 /// The rows of a tile that a block's threads span.
 pub const ROWS_AT_ONCE: usize = 8;
+const STEPS: usize = TILE / ROWS_AT_ONCE;
 /// The spare column puts the items of a tile's column in different banks.
 const PITCH: usize = TILE + 1;
 
@@ -26,21 +29,19 @@ pub fn transpose(
     let (width, height) = (width as usize, height as usize);
     let [x, y, _] = position.in_block().map(|thread| thread as usize);
     let [left, top, _] = position.block().map(|block| block as usize * TILE);
-    let rows = (0..TILE / ROWS_AT_ONCE).map(|step| y + step * ROWS_AT_ONCE);
+    let row = |step: usize| y + step * ROWS_AT_ONCE;
 
     // All the loads come before the first store, so that they wait for memory together.
-    let mut items = [0.0; TILE / ROWS_AT_ONCE];
-    for (item, row) in items.iter_mut().zip(rows.clone()) {
-        if left + x < width && top + row < height {
-            *item = input[(top + row) * width + left + x];
-        }
-    }
-    for (item, row) in items.into_iter().zip(rows.clone()) {
-        tile.set(row * PITCH + x, item);
-    }
+    let items: [f32; STEPS] = array::from_fn(|step| {
+        let is_inside = left + x < width && top + row(step) < height;
+        if is_inside { input[(top + row(step)) * width + left + x] } else { 0.0 }
+    });
+    (0..STEPS).for_each(|step| tile.set(row(step) * PITCH + x, items[step]));
     block.sync();
-    for row in rows.filter(|row| top + x < height && left + row < width) {
-        output[(left + row) * height + top + x].store(tile.get(x * PITCH + row));
+    for row in (0..STEPS).map(row) {
+        if top + x < height && left + row < width {
+            output[(left + row) * height + top + x].store(tile.get(x * PITCH + row));
+        }
     }
 }
 
