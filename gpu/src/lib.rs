@@ -88,7 +88,7 @@ pub use warpvec_macros::{AnyBits, Plain, SortKey, kernel};
 /// Iterators that methods return.
 pub mod iter {
     pub use crate::inline_vec::IntoIter;
-    pub use crate::scope::{Indices, Indices2d};
+    pub use crate::scope::{Indices, Indices2d, Steps};
 }
 
 /// All that a kernel crate usually needs.

@@ -9,7 +9,8 @@
 //! - memory: `read`, `write`, `load_two`, `freeze`, `fence`, `fence_block`, [`Word`] for `u32` and
 //!   `u64`, `Shared` and `ReadOnly`;
 //! - maths, for `f32` and `f64`: `sqrt`, `rsqrt`, `fma`, `atan2` and rounding;
-//! - tuning: `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `sort_alone`, `opaque`.
+//! - tuning: `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `reconverge`, `prefetch`,
+//!   `sort_alone`, `opaque`.
 
 pub(crate) mod bits;
 #[cfg(not(target_arch = "nvptx64"))]

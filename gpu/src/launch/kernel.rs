@@ -99,6 +99,23 @@ pub struct Plan {
     pub has_threads: u32,
     /// The host's label for the kernel, if it has vectors in shared memory.
     pub label: u64,
+    /// The input that the launch is over.
+    pub input: Input,
+}
+
+/// A vector that a kernel will probably read in step with [`Thread::grid_stride`](crate::Thread).
+///
+/// A plain loop has one load in flight for each thread, which cannot fill the memory bus. So the
+/// indices bring the items of later rounds into the cache. A wrong guess costs time and no more.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Input {
+    /// Where its items are.
+    pub address: usize,
+    /// The size of one.
+    pub item_bytes: usize,
+    /// At least its length, or zero if there is no such vector.
+    pub most_items: usize,
 }
 
 /// The first parameter of a kernel's entry point.
@@ -156,7 +173,7 @@ pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>, read_only: ReadOnly) {
                 return;
             }
         }
-        let mut setup = Setup::new(&const { needs_of::<K>() }, plan.stage_bytes, read_only);
+        let mut setup = Setup::new(&const { needs_of::<K>() }, plan, read_only);
         let state = K::Chain::enter(raw, &mut setup);
         K::call(K::Chain::views(&state));
         K::Chain::leave(&state);

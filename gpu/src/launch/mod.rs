@@ -7,7 +7,9 @@ mod needs;
 mod param;
 
 pub use chain::{Chain, Cons, FromHost, FromLaunch, ParamList, Source, Static};
-pub use kernel::{Arguments, Compiled, Kernel, Plan, check_arguments, layout_of, needs_of, run};
+pub use kernel::{
+    Arguments, Compiled, Input, Kernel, Plan, check_arguments, layout_of, needs_of, run,
+};
 pub use needs::{Needs, Setup};
 pub use param::{Param, Unsettled};
 

@@ -1,5 +1,6 @@
 //! What parameters ask of a launch, and how each then gets its share of the block.
 
+use super::{Input, Plan};
 use crate::arch::{self, ReadOnly, Shared};
 
 /// The barrier of [`Needs::common_barrier`].
@@ -101,13 +102,30 @@ pub struct Setup {
     barriers_taken: u32,
     stage_bytes: u32,
     read_only: ReadOnly,
+    input: Input,
+    warp_lanes: u32,
 }
 
 impl Setup {
     #[inline(always)]
-    pub(super) fn new(needs: &Needs, stage_bytes: u32, read_only: ReadOnly) -> Self {
+    pub(super) fn new(needs: &Needs, plan: &Plan, read_only: ReadOnly) -> Self {
         let barriers_taken = needs.common_barrier.into();
-        Self { shared_taken: 0, barriers_taken, stage_bytes, read_only }
+        // A thread that takes one item has no later round, and then its code needs no trace of one.
+        let input = if needs.items_per_thread > 1 { plan.input } else { Input::default() };
+        let warp_lanes = if needs.cooperative { arch::warp_lanes() } else { 0 };
+        let stage_bytes = plan.stage_bytes;
+        Self { shared_taken: 0, barriers_taken, stage_bytes, read_only, input, warp_lanes }
+    }
+
+    /// The threads of this warp, for a parameter that is cooperative. All then share one register.
+    #[inline(always)]
+    pub(crate) fn warp_lanes(&self) -> u32 {
+        self.warp_lanes
+    }
+
+    #[inline(always)]
+    pub(crate) fn input(&self) -> Input {
+        self.input
     }
 
     #[inline(always)]

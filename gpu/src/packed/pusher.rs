@@ -262,7 +262,7 @@ impl<T: AnyBits> PackedPusher<'_, T> {
         if slot + u64::from(len) > capacity {
             return Err(Full(()));
         }
-        for k in crew.stride(len as usize) {
+        for k in crew.stride(len) {
             // SAFETY: the slot is below the capacity, and is dealt to this thread.
             unsafe { staging.put(slot as usize + k, row, first.wrapping_add(k as u32), item(k)) };
         }

@@ -63,10 +63,12 @@ impl<T> Row<T> {
         unsafe {
             let start = Word::fetch(self.count, Op::Add, len.into(), Order::Relaxed);
             let end = start + u64::from(len);
-            if end > Self::MOST {
-                Word::fetch(self.count, Op::Min, Self::MOST, Order::Relaxed);
+            if end > self.capacity as u64 {
+                if end > Self::MOST {
+                    Word::fetch(self.count, Op::Min, Self::MOST, Order::Relaxed);
+                }
+                self.note(end.min(Self::MOST));
             }
-            self.note(end.min(Self::MOST));
             start
         }
     }

@@ -100,12 +100,13 @@ impl<T: AnyBits> RowPusher<'_, T> {
         }
         // SAFETY: only pushers reach the row.
         let start = crew.claim(row.count, len, || unsafe { row.claim(len) }) as usize;
-        let room = row.capacity.saturating_sub(start);
-        for k in crew.stride(room.min(len as usize)) {
+        let fits = start.saturating_add(len as usize) <= row.capacity;
+        let stored = if fits { len } else { row.capacity.saturating_sub(start) as u32 };
+        for k in crew.stride(stored) {
             // SAFETY: the slot is inside the row, and is dealt to this thread. One that a thread
             // leaves out holds a `T` all the same.
             unsafe { arch::write(row.slots.add(start + k), item(k)) };
         }
-        if room >= len as usize { Ok(start) } else { Err(Full(())) }
+        if fits { Ok(start) } else { Err(Full(())) }
     }
 }

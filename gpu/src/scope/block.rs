@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::block_scan::Scan;
-use super::{BlockScan, Crew, InKernel, Indices};
+use super::{BlockScan, Crew, InKernel, Indices, Steps};
 use crate::AnyBits;
 use crate::arch::{self, Shared};
 use crate::launch::{COMMON_BARRIER, FromLaunch, Needs, Param, Setup};
@@ -128,15 +128,23 @@ impl Block<'_> {
     }
 
     /// This thread's share of `0..len`, dealt among the block's threads. Any thread may ask.
+    ///
+    /// # Panics
+    ///
+    /// If `len` is 2^31 or more.
     #[inline(always)]
-    pub fn stride(&self, len: usize) -> Indices {
-        Crew::of(self).stride(len)
+    pub fn stride(&self, len: usize) -> Steps {
+        Crew::of(self).stride(Steps::checked(len))
     }
 
     /// This warp's share of `0..len`, dealt among the block's warps. Any thread may ask.
+    ///
+    /// # Panics
+    ///
+    /// If `len` is 2^31 or more.
     #[inline(always)]
-    pub fn warp_stride(&self, len: usize) -> Indices {
-        Indices::strided(len, arch::warp_in_block() as usize, arch::block_warps() as usize)
+    pub fn warp_stride(&self, len: usize) -> Steps {
+        Steps::new(Steps::checked(len), arch::warp_in_block(), arch::block_warps())
     }
 
     /// Waits for every thread of the block. What any of them wrote to a

@@ -3,6 +3,8 @@
 use core::iter::FusedIterator;
 
 use crate::arch;
+use crate::launch::Input;
+use crate::unroll::unrolled;
 
 /// The indices that are dealt to one thread, warp or block, as by
 /// [`Thread::grid_stride`](crate::Thread::grid_stride).
@@ -11,7 +13,15 @@ pub struct Indices {
     next: usize,
     end: usize,
     step: usize,
+    /// The address of the item that is [`ROUNDS_AHEAD`] of the next, and from one round to another.
+    ahead: usize,
+    ahead_step: usize,
+    /// Where the items end.
+    ahead_end: usize,
 }
+
+/// With this many loads in flight, each thread of a full device has 16 bytes or more on their way.
+const ROUNDS_AHEAD: usize = 4;
 
 impl Indices {
     /// The part of `0..len` that falls to `rank`, of `ranks`.
@@ -20,7 +30,12 @@ impl Indices {
         let strided = Self::strided(len, rank, ranks);
         if arch::deals_stretches() && len > ranks {
             let stretch = strided.end.div_ceil(ranks);
-            Self { next: rank * stretch, end: strided.end.min((rank + 1) * stretch), step: 1 }
+            Self {
+                next: rank * stretch,
+                end: strided.end.min((rank + 1) * stretch),
+                step: 1,
+                ..strided
+            }
         } else {
             strided
         }
@@ -30,7 +45,28 @@ impl Indices {
     #[inline(always)]
     pub(crate) fn strided(len: usize, rank: usize, ranks: usize) -> Self {
         // No index this large is ever reached, and below it `next + step` cannot wrap.
-        Self { next: rank, end: len.min(isize::MAX as usize), step: ranks }
+        Self { next: rank, end: len.min(isize::MAX as usize), step: ranks, ..Self::EMPTY }
+    }
+
+    /// The same indices, which bring the items of `input` into the cache before their turn.
+    #[inline(always)]
+    pub(crate) fn reading_ahead(mut self, input: Input) -> Self {
+        if input.most_items > 0 && self.end <= input.most_items {
+            let at =
+                |index: usize| input.address.wrapping_add(index.wrapping_mul(input.item_bytes));
+            self.ahead_step = self.step.wrapping_mul(input.item_bytes);
+            (self.ahead, self.ahead_end) = (at(self.next + self.step), at(self.end));
+            unrolled!(_round < ROUNDS_AHEAD - 1 => { self.read_ahead() });
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn read_ahead(&mut self) {
+        if self.ahead < self.ahead_end {
+            arch::prefetch(self.ahead);
+        }
+        self.ahead = self.ahead.wrapping_add(self.ahead_step);
     }
 
     #[inline(always)]
@@ -52,7 +88,8 @@ impl Indices {
         Self::dealt(len, y + height * z, height * depth)
     }
 
-    pub(crate) const EMPTY: Self = Self { next: 0, end: 0, step: 1 };
+    pub(crate) const EMPTY: Self =
+        Self { next: 0, end: 0, step: 1, ahead: 0, ahead_step: 0, ahead_end: 0 };
 }
 
 /// This thread's coordinate along an axis of the whole grid, and the number of threads along it.
@@ -73,12 +110,56 @@ impl Iterator for Indices {
         let index = self.next;
         (index < self.end).then(|| {
             self.next += self.step;
+            self.read_ahead();
             index
         })
     }
 }
 
 impl FusedIterator for Indices {}
+
+/// The indices that are dealt within a warp or a block, as by [`Warp::stride`](crate::Warp::stride).
+///
+/// They are counted in 32 bits, which on the GPU halves the work of the loop and of its index checks.
+#[derive(Clone, Debug)]
+pub struct Steps {
+    next: u32,
+    end: u32,
+    step: u32,
+}
+
+impl Steps {
+    /// A length so small that no step past it wraps.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub(crate) fn checked(len: usize) -> u32 {
+        if len > i32::MAX as usize {
+            arch::fail!("a warp or a block shares out fewer than 2^31 items, and not {}", len);
+        }
+        len as u32
+    }
+
+    /// Every `ranks`th index from `rank` on, below a length that is [`checked`](Self::checked).
+    #[inline(always)]
+    pub(crate) fn new(len: u32, rank: u32, ranks: u32) -> Self {
+        Self { next: rank, end: len, step: ranks }
+    }
+}
+
+impl Iterator for Steps {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let index = self.next;
+        (index < self.end).then(|| {
+            self.next += self.step;
+            index as usize
+        })
+    }
+}
+
+impl FusedIterator for Steps {}
 
 /// The points that [`Thread::grid_stride_2d`](crate::Thread::grid_stride_2d) deals to one thread.
 #[derive(Clone, Debug)]

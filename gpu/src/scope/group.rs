@@ -42,6 +42,17 @@ impl Group {
         Self { mask: arch::whole_warp_mask() }
     }
 
+    /// The whole warp of any block, at the cost of [`whole_warp`](Self::whole_warp). It may name lanes
+    /// that a short warp lacks, which the GPU treats as having exited, so its length means nothing.
+    ///
+    /// # Safety
+    ///
+    /// As for [`warp`](Self::warp).
+    #[inline(always)]
+    pub unsafe fn every_lane() -> Self {
+        Self { mask: arch::whole_warp_mask() }
+    }
+
     /// This lane by itself.
     #[inline(always)]
     pub fn alone() -> Self {
@@ -83,6 +94,7 @@ impl Group {
 
     /// Waits for the group, and orders its memory accesses.
     #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn sync(self) {
         // SAFETY: the type's invariant.
         unsafe { arch::sync_warp(self.mask) }
@@ -130,12 +142,11 @@ impl Group {
         (before, total)
     }
 
-    /// Combines the values of a group that is numbered from 0 without gaps, in the order of its lanes.
+    /// Combines the values of the first `lanes` lanes, which must be in the group, in their order.
     #[inline(always)]
-    pub fn reduce<T: Copy>(self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        let last = 31 - self.mask.leading_zeros();
-        // SAFETY: that is the group's highest lane.
-        unsafe { self.shuffle(self.scan(value, last + 1, combine), last) }
+    pub fn reduce<T: Copy>(self, value: T, lanes: u32, combine: impl Fn(T, T) -> T) -> T {
+        // SAFETY: the last of those lanes is in the group.
+        unsafe { self.shuffle(self.scan(value, lanes, combine), lanes - 1) }
     }
 
     /// The inclusive scan of `value` over the first `lanes` lanes, which must be in the group. The

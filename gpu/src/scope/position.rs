@@ -1,9 +1,12 @@
 //! A thread's place in its launch.
 
+use core::marker::PhantomData;
+
+use super::InKernel;
 use super::deal::axis;
-use super::{InKernel, scope_param};
 use crate::arch;
-use crate::launch::Needs;
+use crate::launch::{FromLaunch, Needs, Param, Setup};
+use crate::plain::Layout;
 
 /// Where the thread that runs the kernel stands. The host passes no argument for it.
 ///
@@ -29,7 +32,24 @@ use crate::launch::Needs;
 /// ```
 pub struct Position<'a>(InKernel<'a>);
 
-scope_param!(Position, Needs { thread_for_each_item: true, ..Needs::NONE });
+// SAFETY: reaches no memory.
+unsafe impl Param for Position<'static> {
+    type Source = FromLaunch;
+    type Raw = ();
+    type State = ();
+    type View<'a> = Position<'a>;
+
+    const LAYOUT: Layout = Layout::named("Position");
+    const NEEDS: Needs = Needs { thread_for_each_item: true, ..Needs::NONE };
+
+    #[inline(always)]
+    unsafe fn enter((): &(), _: &mut Setup) {}
+
+    #[inline(always)]
+    unsafe fn view((): &()) -> Position<'_> {
+        Position(PhantomData)
+    }
+}
 
 impl Position<'_> {
     /// The thread's number among all those of the launch, counted block by block.

@@ -1,7 +1,7 @@
 //! What a warp and a block have in common.
 
 use super::warp::whole_warp;
-use super::{Block, Indices, Warp};
+use super::{Block, Group, Indices, Steps, Warp};
 use crate::arch::{self, Shared};
 use crate::launch::COMMON_BARRIER;
 
@@ -46,7 +46,7 @@ impl Members for Warp<'_> {
 
     #[inline(always)]
     fn crew(&self) -> Crew {
-        Crew::Warp
+        Crew::Warp { lanes: self.lanes() }
     }
 }
 
@@ -67,7 +67,9 @@ impl Members for Block<'_> {
 /// whatever its bits, and every index that comes of them is checked.
 #[derive(Clone, Copy)]
 pub enum Crew {
-    Warp,
+    Warp {
+        lanes: u32,
+    },
     /// The kernel has the common barrier, and the mailbox is [`Crew::MAILBOX_BYTES`], aligned to 16.
     Block {
         mailbox: Shared,
@@ -86,7 +88,7 @@ impl Crew {
     #[inline(always)]
     pub(crate) fn rank(self) -> u32 {
         match self {
-            Self::Warp => arch::lane(),
+            Self::Warp { .. } => arch::lane(),
             Self::Block { .. } => arch::thread_in_block(),
         }
     }
@@ -94,22 +96,22 @@ impl Crew {
     #[inline(always)]
     pub(crate) fn size(self) -> u32 {
         match self {
-            Self::Warp => arch::warp_lanes(),
+            Self::Warp { lanes } => lanes,
             Self::Block { .. } => arch::block_threads(),
         }
     }
 
     /// This thread's share of `0..len`, within the team.
     #[inline(always)]
-    pub(crate) fn stride(self, len: usize) -> Indices {
-        Indices::strided(len, self.rank() as usize, self.size() as usize)
+    pub(crate) fn stride(self, len: u32) -> Steps {
+        Steps::new(len, self.rank(), self.size())
     }
 
     /// The team's share of `0..len`, within the grid.
     #[inline(always)]
     pub(crate) fn grid_stride(self, len: usize) -> Indices {
         let (in_block, each) = match self {
-            Self::Warp => (arch::warp_in_block() as usize, arch::block_warps() as usize),
+            Self::Warp { .. } => (arch::warp_in_block() as usize, arch::block_warps() as usize),
             Self::Block { .. } => (0, 1),
         };
         Indices::strided(len, arch::block_index() * each + in_block, arch::block_count() * each)
@@ -122,8 +124,8 @@ impl Crew {
         // SAFETY: a thread that does not come leaves the others waiting, or with stale bits.
         unsafe {
             match self {
-                Self::Warp => {
-                    arch::sync_warp(arch::warp_mask());
+                Self::Warp { .. } => {
+                    Group::every_lane().sync();
                     arch::note_warp_sync();
                 }
                 Self::Block { .. } => arch::barrier(COMMON_BARRIER),

@@ -1,7 +1,10 @@
 //! A thread's share of the work.
 
-use super::{InKernel, Indices, Indices2d, Strip, scope_param, strips};
-use crate::launch::Needs;
+use core::marker::PhantomData;
+
+use super::{InKernel, Indices, Indices2d, Strip, strips};
+use crate::launch::{FromLaunch, Input, Param, Setup};
+use crate::plain::Layout;
 use crate::unroll::{items_within, unrolled, with_constant};
 use crate::{Plain, arch};
 
@@ -35,9 +38,30 @@ use crate::{Plain, arch};
 /// }
 /// # Ok::<(), Error>(())
 /// ```
-pub struct Thread<'a>(InKernel<'a>);
+pub struct Thread<'a> {
+    input: Input,
+    scope: InKernel<'a>,
+}
 
-scope_param!(Thread, Needs::NONE);
+// SAFETY: reaches no memory.
+unsafe impl Param for Thread<'static> {
+    type Source = FromLaunch;
+    type Raw = ();
+    type State = Input;
+    type View<'a> = Thread<'a>;
+
+    const LAYOUT: Layout = Layout::named("Thread");
+
+    #[inline(always)]
+    unsafe fn enter((): &(), setup: &mut Setup) -> Input {
+        setup.input()
+    }
+
+    #[inline(always)]
+    unsafe fn view(input: &Input) -> Thread<'_> {
+        Thread { input: *input, scope: PhantomData }
+    }
+}
 
 impl Thread<'_> {
     /// This thread's share of `0..len`.
@@ -46,7 +70,7 @@ impl Thread<'_> {
     /// CPU they lie together.
     #[inline(always)]
     pub fn grid_stride(&self, len: usize) -> Indices {
-        Indices::of_thread(len)
+        Indices::of_thread(len).reading_ahead(self.input)
     }
 
     /// This thread's share of the points `(x, y)` of a rectangle. The launch's x axis deals `x`,

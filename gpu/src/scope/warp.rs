@@ -1,9 +1,12 @@
 //! The threads of a warp, working together.
 
+use core::marker::PhantomData;
+
 use bytemuck::Pod;
 
-use super::{Crew, Group, InKernel, Indices, scope_param};
-use crate::launch::Needs;
+use super::{Crew, Group, InKernel, Indices, Steps};
+use crate::launch::{FromLaunch, Needs, Param, Setup};
+use crate::plain::Layout;
 use crate::{AnyBits, arch};
 
 /// The 32 threads that run together, or fewer at the end of a block. The host passes no argument
@@ -37,18 +40,41 @@ use crate::{AnyBits, arch};
 /// assert_eq!(sums.to_vec()?, [496, 496]);
 /// # Ok::<(), Error>(())
 /// ```
-pub struct Warp<'a>(InKernel<'a>);
+pub struct Warp<'a> {
+    /// It takes six special registers to work out, so it is kept.
+    lanes: u32,
+    scope: InKernel<'a>,
+}
 
-scope_param!(Warp, Needs { cooperative: true, ..Needs::NONE });
+// SAFETY: reaches no memory.
+unsafe impl Param for Warp<'static> {
+    type Source = FromLaunch;
+    type Raw = ();
+    type State = u32;
+    type View<'a> = Warp<'a>;
+
+    const LAYOUT: Layout = Layout::named("Warp");
+    const NEEDS: Needs = Needs { cooperative: true, ..Needs::NONE };
+
+    #[inline(always)]
+    unsafe fn enter((): &(), setup: &mut Setup) -> u32 {
+        setup.warp_lanes()
+    }
+
+    #[inline(always)]
+    unsafe fn view(lanes: &u32) -> Warp<'_> {
+        Warp { lanes: *lanes, scope: PhantomData }
+    }
+}
 
 /// The whole warp, for values that are valid whatever a wrong call makes of them.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub(super) fn whole_warp() -> Group {
-    arch::same_site(arch::warp_mask());
+    arch::same_site();
     // SAFETY: every lane must make the caller's call. If one does not, a shuffle gives arbitrary
     // bits, which the callers' types allow.
-    unsafe { Group::warp() }
+    unsafe { Group::every_lane() }
 }
 
 impl Warp<'_> {
@@ -61,7 +87,7 @@ impl Warp<'_> {
     /// The number of threads in the warp. Any thread may ask.
     #[inline(always)]
     pub fn lanes(&self) -> u32 {
-        arch::warp_lanes()
+        self.lanes
     }
 
     /// This warp's share of `0..len`, which is the same in all its lanes. Any thread may ask.
@@ -95,9 +121,13 @@ impl Warp<'_> {
     }
 
     /// This lane's share of `0..len`, dealt among the warp's lanes. Any thread may ask.
+    ///
+    /// # Panics
+    ///
+    /// If `len` is 2^31 or more.
     #[inline(always)]
-    pub fn stride(&self, len: usize) -> Indices {
-        Crew::of(self).stride(len)
+    pub fn stride(&self, len: usize) -> Steps {
+        Crew::of(self).stride(Steps::checked(len))
     }
 
     /// Waits for every lane. What any of them wrote to a [`SharedArray`](crate::SharedArray) before,
@@ -165,14 +195,14 @@ impl Warp<'_> {
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        whole_warp().reduce(value, combine)
+        whole_warp().reduce(value, self.lanes(), combine)
     }
 
     /// As [`reduce`](Self::reduce), for values that are not `Pod`: tuples, and structs with padding.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn reduce_tuple<T: AnyBits>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        whole_warp().reduce(value, combine)
+        whole_warp().reduce(value, self.lanes(), combine)
     }
 
     /// Combines the values of the lanes up to and including this one.

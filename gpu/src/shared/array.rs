@@ -2,7 +2,7 @@
 
 use core::ops::Deref;
 
-use super::slice::ITEMS_PER_THREAD;
+use super::slice::array_needs;
 use super::{SharedSlice, shared_bytes};
 use crate::AnyBits;
 use crate::launch::{FromLaunch, Needs, Param, Setup};
@@ -46,8 +46,7 @@ unsafe impl<T: AnyBits, const N: usize> Param for SharedArray<'static, T, N> {
     type View<'a> = SharedArray<'a, T, N>;
 
     const LAYOUT: Layout = Layout::named("SharedArray").and(T::LAYOUT).number(N);
-    const NEEDS: Needs =
-        Needs { items_per_thread: ITEMS_PER_THREAD, ..Needs::common(shared_bytes::<T>(N)) };
+    const NEEDS: Needs = array_needs(shared_bytes::<T>(N));
 
     #[inline(always)]
     unsafe fn enter((): &(), setup: &mut Setup) -> Self {

@@ -65,7 +65,7 @@ unsafe impl<T: AnyBits> Param for SharedSlice<'static, T> {
     type View<'a> = SharedSlice<'a, T>;
 
     const LAYOUT: Layout = Layout::named("SharedSlice").and(T::LAYOUT);
-    const NEEDS: Needs = Needs { items_per_thread: ITEMS_PER_THREAD, ..Needs::common(0) };
+    const NEEDS: Needs = array_needs(0);
 
     #[inline(always)]
     unsafe fn enter(len: &u32, setup: &mut Setup) -> Self {
@@ -79,8 +79,11 @@ unsafe impl<T: AnyBits> Param for SharedSlice<'static, T> {
     }
 }
 
-/// A block pays once for clearing its array and for passing on what it gathered there.
-pub(super) const ITEMS_PER_THREAD: u32 = 64;
+/// A block pays once for clearing its array and for passing on what it gathered there, so the fewer
+/// blocks share the items, the better.
+pub(super) const fn array_needs(bytes: u32) -> Needs {
+    Needs { resident: true, ..Needs::common(bytes) }
+}
 
 impl<T: AnyBits> SharedSlice<'_, T> {
     /// Needs room for `len` items at `start`, which is aligned to 16 bytes.

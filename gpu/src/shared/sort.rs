@@ -15,7 +15,7 @@ use crate::{AnyBits, SortKey};
 pub(super) fn sort<T: AnyBits + SortKey, const N: usize>(crew: Crew, items: SharedSlice<'_, T>) {
     const LANES: usize = WARP as usize;
     // More would cost every thread of the kernel registers, for the sake of the longest lists.
-    let most = const { items_within(32, size_of::<T>(), 4) };
+    let most = const { items_within(64, size_of::<T>(), 4) };
     let len = items.len();
     if arch::deals_stretches() {
         if crew.rank() == 0 {
@@ -24,12 +24,12 @@ pub(super) fn sort<T: AnyBits + SortKey, const N: usize>(crew: Crew, items: Shar
         }
     } else if crew.size() < WARP || len > most * LANES {
         in_place(crew, items);
-    } else if crew.rank() < WARP && len > 1 {
+    } else if len > 1 && (matches!(crew, Crew::Warp { .. }) || crew.rank() < WARP) {
         // SAFETY: this warp is whole, and the items fit.
         unsafe {
-            if const { N <= LANES || items_within(32, size_of::<T>(), 4) == 1 } || len <= LANES {
+            if const { N <= LANES || items_within(64, size_of::<T>(), 4) == 1 } || len <= LANES {
                 in_registers::<T, 1>(items);
-            } else if const { N <= 2 * LANES || items_within(32, size_of::<T>(), 4) == 2 }
+            } else if const { N <= 2 * LANES || items_within(64, size_of::<T>(), 4) == 2 }
                 || len <= 2 * LANES
             {
                 in_registers::<T, 2>(items);

@@ -66,6 +66,7 @@ pub struct SharedVec<'a, Owner, T, const N: usize> {
 pub struct State {
     /// The header, and then the slots.
     memory: Shared,
+    warp_lanes: u32,
     /// The greatest count that this thread has seen pass the capacity.
     need: Cell<u32>,
 }
@@ -103,7 +104,7 @@ unsafe impl<Owner: Team + 'static, T: AnyBits, const N: usize> Param
         } else {
             setup.shared_by_warp(Self::BYTES)
         };
-        let state = State { memory, need: Cell::new(0) };
+        let state = State { memory, warp_lanes: setup.warp_lanes(), need: Cell::new(0) };
         // SAFETY: `Param`'s contract, and the header is the team's.
         unsafe {
             let crew = Self::view(&state).crew();
@@ -133,7 +134,11 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     #[inline(always)]
     fn crew(&self) -> Crew {
         let mailbox = self.state.memory.offset(MAILBOX);
-        if Owner::IS_BLOCK { Crew::Block { mailbox } } else { Crew::Warp }
+        if Owner::IS_BLOCK {
+            Crew::Block { mailbox }
+        } else {
+            Crew::Warp { lanes: self.state.warp_lanes }
+        }
     }
 
     /// The first `len` slots, or all if there are fewer.
@@ -146,17 +151,18 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     /// Counts `len` more items, and returns how many came before.
     #[inline(always)]
     fn count(&self, len: u32) -> u32 {
-        let counter = self.state.memory.offset(COUNT);
         // SAFETY: the word is the header's.
-        let before: u32 = unsafe { Word::fetch_shared(counter, Op::Add, len) };
-        if before >= (N as u32 + 1).saturating_sub(len) {
-            self.state.need.set(self.state.need.get().max(before.saturating_add(len)));
-            if before >= MAX_COUNT {
-                // SAFETY: as above.
-                unsafe { Word::fetch_shared(counter, Op::Min, MAX_COUNT) };
-            }
+        unsafe { Word::fetch_shared(self.state.memory.offset(COUNT), Op::Add, len) }
+    }
+
+    /// Records a count that is above the capacity.
+    #[inline(always)]
+    fn overflow(&self, count: u32) {
+        self.state.need.set(self.state.need.get().max(count));
+        if count > MAX_COUNT {
+            // SAFETY: the word is the header's.
+            unsafe { Word::fetch_shared(self.state.memory.offset(COUNT), Op::Min, MAX_COUNT) };
         }
-        before
     }
 
     /// Appends `item`, and returns its index. Any thread may.
@@ -169,6 +175,7 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     pub fn push(&self, item: T) -> Result<usize, Full<T>> {
         let index = self.count(1) as usize;
         if index >= N {
+            self.overflow(index as u32 + 1);
             return Err(Full(item));
         }
         self.slots(N as u32).set(index, item);
@@ -188,8 +195,15 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     {
         let lock = self.state.memory.offset(LOCK);
         arch::note_access(self.slots(0).slot(0), 0, Access::Update);
+        let count = |len| {
+            let before = self.count(len);
+            if before + len > N as u32 {
+                self.overflow(before + len);
+            }
+            before
+        };
         // SAFETY: the lock is the header's.
-        unsafe { insert::insert(self.slots(N as u32), lock, item, |len| self.count(len)) }
+        unsafe { insert::insert(self.slots(N as u32), lock, item, count) }
     }
 
     /// Waits for the team, and gives the items that are there then.

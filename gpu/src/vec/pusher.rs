@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::claim::{claim, claim_run, fill_run, run_len};
 use crate::launch::storage_param;
-use crate::scope::{Crew, Group, InKernel};
+use crate::scope::{Crew, Group, InKernel, Steps};
 use crate::storage::RawStorage;
 use crate::{AnyBits, Full, Plain, Team, arch};
 
@@ -123,7 +123,7 @@ impl<T: AnyBits> Pusher<'_, T> {
     ///
     /// # Panics
     ///
-    /// If `len` is 2^32 or more.
+    /// If `len` is 2^31 or more.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn extend_together(
@@ -132,7 +132,7 @@ impl<T: AnyBits> Pusher<'_, T> {
         len: usize,
         item: impl FnMut(usize) -> T,
     ) -> Result<usize, Full> {
-        self.extend_by(Crew::of(team), run_len(len), item)
+        self.extend_by(Crew::of(team), Steps::checked(len), item)
     }
 
     #[inline(always)]
@@ -155,10 +155,15 @@ impl<T: AnyBits> Pusher<'_, T> {
         arch::fail_on_unwind(
             #[inline(always)]
             || {
-                for k in crew.stride(len as usize) {
-                    // SAFETY: the slot is inside the allocation, and is dealt to this thread. One that
-                    // a thread leaves out holds a `T` all the same.
-                    unsafe { arch::write(vec.slot(start + k), item(k)) };
+                for first in Steps::new(len, 0, crew.size()) {
+                    let k = first as u32 + crew.rank();
+                    let made = (k < len).then(|| item(k as usize));
+                    arch::reconverge();
+                    if let Some(made) = made {
+                        // SAFETY: the slot is inside the allocation, and is dealt to this thread. One
+                        // that a thread leaves out holds a `T` all the same.
+                        unsafe { arch::write(vec.slot(start + k as usize), made) };
+                    }
                 }
             },
         );

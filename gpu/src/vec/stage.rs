@@ -2,14 +2,14 @@
 //!
 //! Each thread collects items in slots of its own and counts them in a register, so a push needs no
 //! atomic and no barrier. When one lane runs out of slots, the lanes that are with it flush together
-//! and share one claim. A full stage therefore costs no more than the last flush does.
+//! and share one claim. At the end of the kernel, a whole block shares one.
 
 use core::cell::Cell;
 
 use super::Pusher;
 use super::claim::{Rounds, claim, fill_run};
 use crate::Plain;
-use crate::arch::{self, Shared};
+use crate::arch::{self, Op, Shared, Word};
 use crate::launch::{FromHost, Needs, Param, Setup};
 use crate::plain::Layout;
 use crate::scope::Group;
@@ -59,6 +59,9 @@ pub struct Slots<T> {
     len: Cell<u32>,
     /// Bit `k` is set if slot `k` continues a run.
     joined: Cell<u64>,
+    /// The block's count of the items in its last flush, and 8 bytes on, where they start.
+    tally: Shared,
+    barrier: u32,
 }
 
 // SAFETY: a thread reaches only its own slots, and appends them as a `Pusher` would.
@@ -71,10 +74,16 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
     const LAYOUT: Layout = Layout::named("Stage").and(T::LAYOUT);
     // With 24 items a thread, a warp's claims are few enough to hide behind its loads, and at a push
     // for each the 32 slots of a `u32` seldom fill before the end, where the whole warp flushes.
-    const NEEDS: Needs = Needs { stages: 1, items_per_thread: 24, ..Needs::NONE };
+    const NEEDS: Needs =
+        Needs { stages: 1, items_per_thread: 24, cooperative: false, ..Needs::block(16) };
 
     #[inline(always)]
     unsafe fn enter(raw: &RawStorage, setup: &mut Setup) -> Slots<T> {
+        let (tally, barrier) = (setup.shared(16), setup.barrier());
+        if arch::thread_in_block() == 0 {
+            // SAFETY: the tally is the block's, and the others first reach it after a barrier.
+            unsafe { tally.write(0_u32) };
+        }
         let (memory, bytes) = setup.stage();
         let size = size_of::<T>() as u32;
         let capacity =
@@ -87,6 +96,8 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
             capacity: capacity.min(64) as u32,
             len: Cell::new(0),
             joined: Cell::new(0),
+            tally,
+            barrier,
         }
     }
 
@@ -97,7 +108,13 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
 
     #[inline(always)]
     unsafe fn leave(slots: &Slots<T>) {
-        slots.flush();
+        // Threads that take stretches cannot wait for each other, and have flushed seldom anyway.
+        if arch::deals_stretches() {
+            slots.flush()
+        } else {
+            // SAFETY: every thread leaves.
+            unsafe { slots.flush_with_block() }
+        }
     }
 
     #[inline(always)]
@@ -162,17 +179,50 @@ impl<T: Plain> Slots<T> {
     #[inline(always)]
     fn flush(&self) {
         let vec = &self.direct.vec;
+        // SAFETY: the group branches on its total, and claims that many slots.
+        unsafe {
+            let group = Group::converged(vec.header as u64);
+            let (before, total) = group.prefix_sum(self.len.get());
+            if total > 0 {
+                self.drain(group, claim(vec, group, total), before);
+            }
+        }
+    }
+
+    /// The claims of all warps queue on one address, and would otherwise limit a short kernel.
+    ///
+    /// Needs every thread of the block to call it, once.
+    #[inline(always)]
+    unsafe fn flush_with_block(&self) {
+        let (vec, start) = (&self.direct.vec, self.tally.offset(8));
+        // SAFETY: the caller's. The block claims a slot for each item, and each warp has its part of
+        // them. A barrier follows each write to the tally.
+        unsafe {
+            arch::barrier(self.barrier);
+            let warp = Group::every_lane();
+            let (before, total) = warp.prefix_sum(self.len.get());
+            let warps_before =
+                warp.once(|| u32::fetch_shared(self.tally, Op::Add, total as u32).into());
+            arch::barrier(self.barrier);
+            if arch::thread_in_block() == 0 {
+                let total = self.tally.read::<u32>();
+                start.write(if total > 0 { claim(vec, Group::alone(), total.into()) } else { 0 });
+            }
+            arch::barrier(self.barrier);
+            self.drain(warp, start.read::<usize>() + warps_before as usize, before);
+        }
+    }
+
+    /// Moves the items of `group` to the slots that it has claimed for them from `start`. Its lanes
+    /// below this one have `before` of them.
+    #[inline(always)]
+    unsafe fn drain(&self, group: Group, start: usize, before: u64) {
+        let vec = &self.direct.vec;
         let (len, joined) = (self.len.replace(0), self.joined.replace(0));
-        // SAFETY: every branch that leads to a call on the group is the same for all of it. It
-        // claims a slot for each item, and reads only the `len` slots that `put` wrote.
+        // SAFETY: every branch that leads to a call on the group is the same for all of it. It reads
+        // only the `len` slots that `put` wrote.
         unsafe {
             let item = |k: u32| self.first.offset(k * self.pitch).read::<T>();
-            let group = Group::converged(vec.header as u64);
-            let (before, total) = group.prefix_sum(len);
-            if total == 0 {
-                return;
-            }
-            let start = claim(vec, group, total);
             if group.is_alone() || group.any(joined != 0) {
                 // Each lane's items lie together, so that its runs do.
                 let (start, mut k) = (start + before as usize, 0);

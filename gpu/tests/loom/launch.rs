@@ -95,7 +95,8 @@ impl<K: Kernel> ForAllBlocks<K> {
 /// `raw` names containers as the host would lend them to this kernel.
 pub unsafe fn launch<K: Kernel>(_: K, blocks: u32, raw: <K::Params as ParamList>::Raw) -> Reports {
     REPORTS.set(vec![Vec::new(); blocks as usize]);
-    let plan = Plan { stage_bytes: STAGE_BYTES, has_threads: 1, label: 0 };
+    let plan =
+        Plan { stage_bytes: STAGE_BYTES, has_threads: 1, label: 0, input: Default::default() };
     let threads = Vec::from_iter((0..blocks).map(|block| {
         let arguments = ForAllBlocks::<K>(Arguments { plan, raw });
         // SAFETY: the caller's.

@@ -15,6 +15,12 @@ use crate::{Builder, Error, inputs};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
+/// Where a branch could be decided earlier, rustc and LLVM copy the code before it into both arms of the
+/// last. If that holds a barrier or a shuffle, the lanes of a warp then reach it apart, which is right
+/// but many times slower.
+const KEEP_JOINS: &str =
+    "-Zmir-enable-passes=-JumpThreading\x1f-Cllvm-args=-simplifycfg-max-small-block-size=0";
+
 fn tool(variable: &str, default: &str) -> Command {
     Command::new(env::var_os(variable).unwrap_or_else(|| default.into()))
 }
@@ -133,7 +139,10 @@ impl KernelCrate {
         emit.push(self.ptx_path(options, build_dir));
         cargo
             .env("RUSTC_BOOTSTRAP", "1")
-            .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu=sm_{}", options.arch))
+            .env(
+                "CARGO_ENCODED_RUSTFLAGS",
+                format!("-Ctarget-cpu=sm_{}\x1f{KEEP_JOINS}", options.arch),
+            )
             .env("CARGO_BUILD_BUILD_DIR", build_dir)
             // PTX cannot be linked, so the whole program must reach the code generator as one unit.
             .envs(

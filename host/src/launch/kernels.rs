@@ -131,7 +131,7 @@ impl Kernels {
         args: &mut A,
         will_retry: bool,
     ) -> Result<()> {
-        let fitted = self.fit::<K>(shape, args.shared_bytes())?;
+        let mut fitted = self.fit::<K>(shape, args.shared_bytes())?;
         if A::SETTLES {
             // After the kernel, it would be too late to find that the code lacks it.
             self.function::<Job<Settle<K>>>(false)?;
@@ -146,6 +146,9 @@ impl Kernels {
                 Loan::Read(storage) => {
                     storage.read_on(&self.stream)?;
                     longest = longest.max(storage.capacity);
+                    if fitted.plan.input.most_items == 0 {
+                        fitted.plan.input = storage.as_input(shape.items()).unwrap_or_default();
+                    }
                 }
                 Loan::Write(storage, _) => {
                     headers.extend(survives.then(|| storage.header()).transpose()?);

@@ -1,6 +1,6 @@
 //! How many threads a launch has, and how they are arranged.
 
-use warpvec_gpu::__private::{Needs, Plan, WARP};
+use warpvec_gpu::__private::{Input, Needs, Plan, WARP};
 
 use crate::backend::{Function, Geometry, Traits};
 use crate::{Error, Result};
@@ -120,6 +120,14 @@ impl Shape {
         Self { worker: Worker::Block, ..self }
     }
 
+    /// The items of a launch that is [`over`] a line of them.
+    pub(super) fn items(&self) -> Option<usize> {
+        match self.grid {
+            Grid::Over([items, 1, 1]) if self.worker == Worker::Thread => Some(items),
+            _ => None,
+        }
+    }
+
     /// Whether the block is one that a device can run, but not with more than `most_threads`' share
     /// of registers for each thread.
     pub(super) fn needs_fewer_registers(&self, most_threads: u32) -> bool {
@@ -196,7 +204,12 @@ impl Shape {
         }
         Ok((
             Geometry { grid: narrowed, block, shared_bytes },
-            Plan { stage_bytes, has_threads: has_threads.into(), label: 0 },
+            Plan {
+                stage_bytes,
+                has_threads: has_threads.into(),
+                label: 0,
+                input: Input::default(),
+            },
         ))
     }
 }

@@ -10,7 +10,7 @@ use std::alloc::Layout;
 use std::panic::Location;
 use std::sync::{Mutex, PoisonError};
 
-use warpvec_gpu::__private::{Header, Mark, RawStorage};
+use warpvec_gpu::__private::{Header, Input, Mark, RawStorage};
 
 pub use fault::PendingCheck;
 pub(crate) use label::Name;
@@ -119,6 +119,17 @@ impl Storage {
             extent: self.extent,
             label: self.label,
         }
+    }
+
+    /// The storage as what a launch over `items` reads, if it is a vector that has as many.
+    pub(crate) fn as_input(&self, items: Option<usize>) -> Option<Input> {
+        let len = self.known_header().map_or(self.capacity, |header| header.need as usize);
+        let most_items = len.min(self.capacity);
+        (self.extent == 0 && items == Some(most_items)).then(|| Input {
+            address: self.items.address(),
+            item_bytes: self.item.size(),
+            most_items,
+        })
     }
 
     /// Orders `stream` after the last write.

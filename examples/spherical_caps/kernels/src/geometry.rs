@@ -200,8 +200,9 @@ impl<R: Real> Circle<R> {
     /// The point of the unit sphere that lies on the circle in `direction`.
     #[inline(always)]
     pub fn point(&self, direction: Direction<R>) -> Vector<R> {
-        let Direction(x, y) = direction.unit();
-        self.cap.axis * self.cap.height() + (self.e1 * x + self.e2 * y) * self.radius()
+        let Direction(x, y) = direction;
+        let scale = multiply_add(x, x, y * y).rsqrt() * self.radius();
+        (self.cap.axis * self.cap.height()).plus(self.e1, x * scale).plus(self.e2, y * scale)
     }
 
     /// What `other` covers of the circle. Of two identical caps, the one that `is_earlier` covers

@@ -22,6 +22,13 @@ impl<R: Real> Vector<R> {
         multiply_add(self.0[2], z, multiply_add(self.0[1], y, self.0[0] * x))
     }
 
+    /// `self + other * factor`.
+    #[inline(always)]
+    pub fn plus(self, other: Self, factor: R) -> Self {
+        let along = |axis: usize| multiply_add(other.0[axis], factor, self.0[axis]);
+        Self([along(0), along(1), along(2)])
+    }
+
     /// The nearest vector in another precision.
     #[inline(always)]
     pub fn cast<To: Real>(self) -> Vector<To> {

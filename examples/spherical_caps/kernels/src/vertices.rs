@@ -15,12 +15,20 @@ use crate::vector::Vector;
 
 /// The caps that a block has room for. A sphere with more is [`crowded`](crate::crowded).
 pub const MOST_CAPS: usize = 96;
-const MOST_PAIRS: usize = pair_number(0, MOST_CAPS);
+const MOST_PAIRS: usize = pairs_among(MOST_CAPS);
 
-/// Numbers the pairs of caps `j < k`.
 #[inline(always)]
-const fn pair_number(j: usize, k: usize) -> usize {
-    (k as u32 * (k as u32).wrapping_sub(1) / 2 + j as u32) as usize
+const fn pairs_among(caps: usize) -> usize {
+    (caps as u32 * (caps as u32).wrapping_sub(1) / 2) as usize
+}
+
+/// Pair `number` of the caps `j < k`, counted by `k` and then by `j`.
+#[inline(always)]
+fn nth_pair(number: usize) -> [usize; 2] {
+    // The root is never within 1 / (3 k) of rounding the other way.
+    let square = (2 * number as u32 + 1) as f32;
+    let k = (square * square.rsqrt() + 0.5) as u32 as usize;
+    [(number - pairs_among(k)) as u32 as usize, k]
 }
 
 /// A point where two circles of one sphere cross.
@@ -51,18 +59,25 @@ impl<R: Real> VertexPair<R> {
     ) -> Self {
         let circle = Circle::of(cap(j));
         let Cover { from, to, .. } = circle.covered_by(&cap(k), false);
-        let (points, mut exposed) = ([circle.point(from), circle.point(to)], [true; 2]);
-        for third in 0..neighbours.len() {
-            let (cap, is_third) = (cap(third), third != j && third != k);
-            exposed[0] &= !(is_third & cap.covers(points[0]));
-            exposed[1] &= !(is_third & cap.covers(points[1]));
-            if !(exposed[0] | exposed[1]) {
+        let (points, count) = ([circle.point(from), circle.point(to)], neighbours.len());
+        let neighbours = [neighbours[j], neighbours[k]];
+        let mut covered = [false; 2];
+        for third in 0..count as u32 {
+            let mut cap = cap(third as usize);
+            // The points are on these two rims, where rounding would decide. This cap covers nothing.
+            if third == j as u32 || third == k as u32 {
+                cap.dip = R::ONE;
+            }
+            covered = [0, 1].map(|side| covered[side] | cap.covers(points[side]));
+            if covered[0] & covered[1] {
                 break;
             }
         }
-        let neighbours = [neighbours[j], neighbours[k]];
-        let vertex =
-            |side: usize| Vertex { point: points[side], neighbours, exposed: exposed[side].into() };
+        let vertex = |side: usize| Vertex {
+            point: points[side],
+            neighbours,
+            exposed: (!covered[side]).into(),
+        };
         Self([vertex(0), vertex(1)])
     }
 }
@@ -189,26 +204,31 @@ pub fn cross_circles<R: Real>(
     lists_each: usize,
     caps: SharedArray<Cap<R>, MOST_CAPS>,
     mut pairs: BlockVec<[u8; 2], MOST_PAIRS>,
-    places_of_pairs: SharedArray<u16, MOST_PAIRS>,
+    pairs_of_cap: SharedArray<u16, { MOST_CAPS * MOST_CAPS }>,
+    pair_counts: SharedArray<u32, MOST_CAPS>,
     mut list: WarpVec<Crossing<R>, { 2 * MOST_CAPS }>,
     pool: Pusher<VertexPair<R>>,
     lists: RowPusher<Crossing<R>>,
 ) {
-    const APART: u16 = u16::MAX;
     let spheres = Spheres { members: &members, places: &places };
     for (i, neighbours) in neighbours.dealt_to(&block) {
         let count = neighbours.len();
         if count > MOST_CAPS {
             continue;
         }
+        block.stride(count).for_each(|j| pair_counts.set(j, 0));
         load_caps(&block, &caps, count, |j| spheres.cap(first + i, neighbours[j]));
 
-        for k in block.warp_stride(count) {
-            let later = caps.get(k);
-            for j in warp.stride(k) {
-                let crosses = caps.get(j).crosses(&later, false);
-                let place = if crosses { pairs.push([j as u8, k as u8]).ok() } else { None };
-                places_of_pairs.set(pair_number(j, k), place.map_or(APART, |place| place as u16));
+        for [j, k] in block.stride(pairs_among(count)).map(nth_pair) {
+            if caps.get(j).crosses(&caps.get(k), false)
+                && let Ok(place) = pairs.push([j as u8, k as u8])
+            {
+                let note = |cap: usize| {
+                    let slot = pair_counts.fetch_add(cap, 1) + (cap * MOST_CAPS) as u32;
+                    pairs_of_cap.set(slot as usize, place as u16);
+                };
+                note(j);
+                note(k);
             }
         }
         let crossing = pairs.items();
@@ -220,13 +240,12 @@ pub fn cross_circles<R: Real>(
         if let Ok(first_pair) = appended {
             for j in block.warp_stride(count) {
                 let circle = Circle::of(caps.get(j));
-                for k in warp.stride(count).filter(|&k| k != j) {
-                    let place = places_of_pairs.get(pair_number(j.min(k), j.max(k)));
-                    if place != APART {
-                        let pair = first_pair + usize::from(place);
-                        let [from, to] = Crossing::both(&circle, &caps.get(k), k < j, pair);
-                        let _ = (list.push(from), list.push(to));
-                    }
+                for slot in warp.stride(pair_counts.get(j) as usize) {
+                    let place = usize::from(pairs_of_cap.get(j * MOST_CAPS + slot));
+                    let [a, b] = crossing.get(place).map(usize::from);
+                    let (k, pair) = (a ^ b ^ j, first_pair + place);
+                    let [from, to] = Crossing::both(&circle, &caps.get(k), k < j, pair);
+                    let _ = (list.push(from), list.push(to));
                 }
                 list.sort();
                 let _ = list.append_to_row(&lists, i * lists_each + j);

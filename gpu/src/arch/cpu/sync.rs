@@ -72,12 +72,12 @@ pub(crate) unsafe fn sync_warp(mask: u32) {
     unsafe { ballot(mask, true) };
 }
 
-/// Fails the launch unless all the lanes of `mask` arrive from the caller's line.
+/// Fails the launch unless all the lanes of the warp arrive from the caller's line.
 #[inline(always)]
 #[track_caller]
-pub(crate) fn same_site(mask: u32) {
+pub(crate) fn same_site() {
     // SAFETY: the scheduler reports lanes that do not arrive.
-    unsafe { sync_warp(mask) };
+    unsafe { sync_warp(crate::arch::warp_mask()) };
 }
 
 #[inline(always)]

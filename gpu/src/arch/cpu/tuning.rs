@@ -11,6 +11,14 @@ pub(crate) fn whole_warp_mask() -> u32 {
     crate::arch::warp_mask()
 }
 
+/// Lanes that have parted cost the CPU nothing.
+#[inline(always)]
+pub(crate) fn reconverge() {}
+
+/// The CPU's own prefetcher follows a thread's stretch.
+#[inline(always)]
+pub(crate) fn prefetch(_address: usize) {}
+
 /// Sorts `len` items that only this thread reaches.
 #[inline(always)]
 pub(crate) unsafe fn sort_alone<T: crate::SortKey>(items: *mut T, len: usize) {

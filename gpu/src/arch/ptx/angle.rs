@@ -17,7 +17,8 @@ macro_rules! atan2 {
             let is_steep = y.abs() > x.abs();
             let (small, large) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
             // Two zeros or two infinities have no ratio, but do have an angle.
-            let t = if small == large { $float::from(small != 0.0) } else { small / large };
+            let is_even = small == large;
+            let t = if is_even { $float::from(small != 0.0) } else { small } / if is_even { 1.0 } else { large };
             let (square, sum) = (t * t, $first);
             $(let sum = $fma(sum, square, $coefficient);)*
             let in_octant = $fma(sum * square, t, t);

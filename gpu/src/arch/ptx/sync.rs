@@ -89,7 +89,7 @@ pub(crate) unsafe fn sync_warp(mask: u32) {
 
 /// Only the CPU can tell whether the threads of a collective came from one call.
 #[inline(always)]
-pub(crate) fn same_site(_mask: u32) {}
+pub(crate) fn same_site() {}
 
 /// Waits for the block's threads at barrier `id`, below 16, and orders their memory accesses.
 ///

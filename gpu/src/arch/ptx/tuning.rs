@@ -14,6 +14,21 @@ pub(crate) fn whole_warp_mask() -> u32 {
     u32::MAX
 }
 
+/// Brings together the lanes of a warp, all of which must call it. After a loop that they leave at
+/// different times, the assembler would often let them go on one by one.
+#[inline(always)]
+pub(crate) fn reconverge() {
+    // SAFETY: only waits.
+    unsafe { asm!("bar.warp.sync 0xffffffff;", options(nomem, nostack)) };
+}
+
+/// Starts to bring device memory into the L2 cache.
+#[inline(always)]
+pub(crate) fn prefetch(address: usize) {
+    // SAFETY: a hint, which no address makes fault.
+    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address, options(nomem, nostack)) };
+}
+
 /// Is called only where threads take stretches.
 #[inline(always)]
 pub(crate) unsafe fn sort_alone<T>(_: *mut T, _: usize) {
