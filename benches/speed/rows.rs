@@ -199,6 +199,14 @@ pub fn run(bench: &Bench) -> Result<()> {
     if bench.wants("rows-pairs") {
         let rows = bench.size(22);
         let pairs = keyed_pairs::<f32>(bench, len, rows, Spread::Random, random)?;
+        fill_rows(bench, ("rows-pairs", "push-then-sort"), &pairs, (rows, 48), |rows| {
+            bench.kernels.launch(
+                push_to_rows::<(f32, u32)>(),
+                over(&pairs),
+                (&pairs, &mut *rows),
+            )?;
+            bench.kernels.sort_rows(KeyedRows, rows)
+        })?;
         insert_sorted(bench, "rows-pairs", &pairs, rows, 48)?;
     }
     together(bench, "rows-together", KeyedRows, (26, 36), random)?;

@@ -8,7 +8,8 @@ use anyhow::Result;
 use caps_kernels::areas::{cut_caps, drop_nested_caps, screen_circles, store_areas, sum_arcs};
 use caps_kernels::crowded::{cross_crowded, cut_crowded};
 use caps_kernels::geometry::{Cap, Sphere};
-use caps_kernels::vertices::{count_exposed, cross_circles, list_neighbours};
+use caps_kernels::neighbours::list_neighbours;
+use caps_kernels::vertices::{count_exposed, cross_circles};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use warpvec::{DeviceVec, Kernels};
 use warpvec_gpu::Compiled;
@@ -144,7 +145,8 @@ where
 /// Draws the one sphere of `lists`. Exposed vertices are numbered as the table first lists them.
 fn drawing<R: Precision>(spheres: &[Sphere], lists: &Lists<R>, area: f64) -> Drawing {
     let sphere = lists.spheres.start;
-    let neighbours = lists.neighbours[0].iter().map(|&neighbour| &spheres[neighbour as usize]);
+    let neighbours =
+        lists.circles(sphere).into_iter().map(|(neighbour, _)| &spheres[neighbour as usize]);
     let caps = neighbours.filter_map(|neighbour| spheres[sphere].cap_from::<R>(neighbour));
     let entries = lists.entries(sphere).into_iter();
     let exposed = entries.filter(|entry| entry.vertex.exposed == 1 && entry.cap < entry.other);

@@ -20,9 +20,9 @@ pub fn warp_push_then_sort(
 ) {
     for row in warp.grid_stride(rows.rows()) {
         let pairs = pairs_of(&pairs, row, each);
-        for k in warp.stride(pairs.len()) {
+        warp.stride(pairs.len()).for_each(|k| {
             let _ = list.push(pairs[k].1);
-        }
+        });
         list.sort();
         let _ = list.append_to_row(&rows, row);
     }
@@ -38,9 +38,9 @@ pub fn warp_insert_sorted(
 ) {
     for row in warp.grid_stride(rows.rows()) {
         let pairs = pairs_of(&pairs, row, each);
-        for k in warp.stride(pairs.len()) {
+        warp.stride(pairs.len()).for_each(|k| {
             list.insert_sorted(pairs[k].1);
-        }
+        });
         let _ = list.append_to_row(&rows, row);
     }
 }
@@ -55,9 +55,9 @@ pub fn block_push_then_sort(
 ) {
     for row in block.grid_stride(rows.rows()) {
         let pairs = pairs_of(&pairs, row, each);
-        for k in block.stride(pairs.len()) {
+        block.stride(pairs.len()).for_each(|k| {
             let _ = list.push(pairs[k].1);
-        }
+        });
         list.sort();
         let _ = list.append_to_row(&rows, row);
     }
@@ -73,9 +73,9 @@ pub fn block_insert_sorted(
 ) {
     for row in block.grid_stride(rows.rows()) {
         let pairs = pairs_of(&pairs, row, each);
-        for k in block.stride(pairs.len()) {
+        block.stride(pairs.len()).for_each(|k| {
             list.insert_sorted(pairs[k].1);
-        }
+        });
         let _ = list.append_to_row(&rows, row);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use caps_kernels::neighbours::Neighbour;
 use caps_kernels::vertices::{Crossing, Vertex, VertexPair};
 use warpvec::{DevicePacked, Result, SortKey};
 use warpvec_gpu::Real;
@@ -23,8 +24,7 @@ pub struct Entry<R> {
 /// The host's copy of a batch.
 pub struct Lists<R> {
     pub spheres: Range<usize>,
-    /// For each sphere, those that cut it.
-    pub neighbours: Vec<Vec<u32>>,
+    neighbours: Vec<Vec<Neighbour>>,
     pool: Vec<VertexPair<R>>,
     /// The lists, end to end. Each sphere has `lists_each`, of which the last are empty.
     crossings: Vec<Crossing<R>>,
@@ -45,20 +45,25 @@ impl<R: Real> Lists<R> {
         })
     }
 
-    /// The entries of the sphere at an input position, by cap, theta and other.
-    pub fn entries(&self, sphere: usize) -> Vec<Entry<R>> {
+    /// The circles of the sphere at an input position, by neighbour, each with its list.
+    pub fn circles(&self, sphere: usize) -> Vec<(u32, &[Crossing<R>])> {
         let i = sphere - self.spheres.start;
+        let lists = self.offsets[i * self.lists_each..].windows(2);
+        let lists = lists.map(|ends| &self.crossings[ends[0]..ends[1]]);
+        let mut circles = Vec::from_iter(self.neighbours[i].iter().map(|n| n.position).zip(lists));
+        circles.sort_unstable_by_key(|&(neighbour, _)| neighbour);
+        circles
+    }
+
+    /// The entries of that sphere, by cap, theta and other.
+    pub fn entries(&self, sphere: usize) -> Vec<Entry<R>> {
         let mut entries = Vec::new();
-        for (&cap, ends) in
-            self.neighbours[i].iter().zip(self.offsets[i * self.lists_each..].windows(2))
-        {
-            entries.extend(self.crossings[ends[0]..ends[1]].iter().map(
-                |&Crossing { theta, vertex }| {
-                    let vertex = self.pool[vertex as usize / 2].0[vertex as usize % 2];
-                    let [a, b] = vertex.neighbours;
-                    Entry { sphere, cap, theta, other: if a == cap { b } else { a }, vertex }
-                },
-            ));
+        for (cap, list) in self.circles(sphere) {
+            entries.extend(list.iter().map(|&Crossing { theta, vertex }| {
+                let vertex = self.pool[vertex as usize / 2].0[vertex as usize % 2];
+                let [a, b] = vertex.neighbours;
+                Entry { sphere, cap, theta, other: if a == cap { b } else { a }, vertex }
+            }));
         }
         // The device breaks ties by place in the pool, which differs from run to run.
         for ties in entries.chunk_by_mut(|a, b| (a.cap, a.theta) == (b.cap, b.theta)) {

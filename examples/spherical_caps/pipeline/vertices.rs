@@ -4,10 +4,8 @@ use std::ops::{ControlFlow, Range};
 
 use caps_kernels::crowded::{cross_crowded, cut_crowded};
 use caps_kernels::geometry::Cap;
-use caps_kernels::grid::IndexRows;
-use caps_kernels::vertices::{
-    Crossing, MOST_CAPS, VertexPair, count_exposed, cross_circles, list_neighbours,
-};
+use caps_kernels::neighbours::{Neighbour, NeighbourRows, list_neighbours};
+use caps_kernels::vertices::{Crossing, MOST_CAPS, VertexPair, count_exposed, cross_circles};
 use warpvec::{Device, DeviceCell, DeviceRows, DeviceVec, Error, Kernels, Result, over};
 use warpvec_gpu::{Compiled, Real};
 
@@ -17,8 +15,8 @@ use super::{Grid, Limits};
 
 /// The containers of a batch. Their memory is kept from one batch, and one run, to the next.
 pub struct Vertices<R: Real> {
-    /// For each sphere, the input positions of those that cut it, in order.
-    pub neighbours: DeviceRows<u32>,
+    /// For each sphere, those that cut it, from the largest cap down.
+    pub neighbours: DeviceRows<Neighbour>,
     pub pool: DeviceVec<VertexPair<R>>,
     /// A row for each slot of `neighbours`.
     pub lists: DeviceRows<Crossing<R>>,
@@ -73,7 +71,7 @@ where
     ) -> Result<(), E> {
         let bytes_per_sphere = |room: Room| {
             let circle =
-                size_of::<Cap<R>>() + 12 + room.vertices_per_circle * size_of::<Crossing<R>>();
+                size_of::<Cap<R>>() + 24 + room.vertices_per_circle * size_of::<Crossing<R>>();
             let pool = room.vertices_per_sphere.div_ceil(2) * size_of::<VertexPair<R>>();
             room.caps_per_sphere * circle + pool + 16
         };
@@ -100,10 +98,10 @@ where
         neighbours.reset(count, most_caps)?;
         kernels.launch(
             list_neighbours::<R>(),
-            over(count),
+            over(count).per_warp(),
             (levels, buckets, members, places, first, &mut *neighbours),
         )?;
-        kernels.sort_rows(IndexRows, neighbours)?;
+        kernels.sort_rows(NeighbourRows, neighbours)?;
         pool.clear()?;
         pool.reserve((count * room.vertices_per_sphere).div_ceil(2))?;
         lists.reset(count * most_caps, room.vertices_per_circle)?;

@@ -6,7 +6,7 @@
 //! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
 //! - waiting and failing: `barrier`, `spin`, `back_off`, `fail_on_unwind`, `fail!`;
 //! - finding races: `note_access`, `note_warp_sync`;
-//! - memory: `read`, `write`, `load_two`, `freeze`, `fence`, `fence_block`, [`Word`] for `u32` and
+//! - memory: `read`, `write`, `read_slot`, `write_slot`, `load_two`, `freeze`, `fence`, `fence_block`, [`Word`] for `u32` and
 //!   `u64`, `Shared` and `ReadOnly`;
 //! - maths, for `f32` and `f64`: `sqrt`, `rsqrt`, `fma`, `atan2` and rounding;
 //! - tuning: `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `reconverge`, `prefetch`,

@@ -105,8 +105,8 @@ pub struct Plan {
 
 /// A vector that a kernel will probably read in step with [`Thread::grid_stride`](crate::Thread).
 ///
-/// A plain loop has one load in flight for each thread, which cannot fill the memory bus. So the
-/// indices bring the items of later rounds into the cache. A wrong guess costs time and no more.
+/// A plain loop has one load in flight for each thread, which cannot fill the memory bus. So a
+/// thread first asks the cache for the items of its later rounds. A wrong guess costs time and no more.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Input {

@@ -2,6 +2,7 @@
 
 use super::{Input, Plan};
 use crate::arch::{self, ReadOnly, Shared};
+use crate::scope::WarpPlace;
 
 /// The barrier of [`Needs::common_barrier`].
 pub(crate) const COMMON_BARRIER: u32 = 0;
@@ -103,7 +104,7 @@ pub struct Setup {
     stage_bytes: u32,
     read_only: ReadOnly,
     input: Input,
-    warp_lanes: u32,
+    warp: WarpPlace,
 }
 
 impl Setup {
@@ -112,15 +113,15 @@ impl Setup {
         let barriers_taken = needs.common_barrier.into();
         // A thread that takes one item has no later round, and then its code needs no trace of one.
         let input = if needs.items_per_thread > 1 { plan.input } else { Input::default() };
-        let warp_lanes = if needs.cooperative { arch::warp_lanes() } else { 0 };
+        let warp = if needs.cooperative { WarpPlace::find() } else { WarpPlace::default() };
         let stage_bytes = plan.stage_bytes;
-        Self { shared_taken: 0, barriers_taken, stage_bytes, read_only, input, warp_lanes }
+        Self { shared_taken: 0, barriers_taken, stage_bytes, read_only, input, warp }
     }
 
-    /// The threads of this warp, for a parameter that is cooperative. All then share one register.
+    /// Only a parameter that is cooperative may ask.
     #[inline(always)]
-    pub(crate) fn warp_lanes(&self) -> u32 {
-        self.warp_lanes
+    pub(crate) fn warp(&self) -> WarpPlace {
+        self.warp
     }
 
     #[inline(always)]
@@ -136,7 +137,7 @@ impl Setup {
     /// This warp's part of memory that has `bytes`, a multiple of 16, for each.
     #[inline(always)]
     pub(crate) fn shared_by_warp(&mut self, bytes: u32) -> Shared {
-        self.shared(bytes * arch::block_warps()).offset(bytes * arch::warp_in_block())
+        self.shared(bytes * arch::block_warps()).offset(bytes * self.warp.index)
     }
 
     #[inline(always)]

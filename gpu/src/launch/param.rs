@@ -68,7 +68,7 @@ pub unsafe trait Param: 'static {
     #[inline(always)]
     unsafe fn inherit(_raw: &Self::Raw, _mark: Mark) {}
 
-    /// The worst overflow that this thread met in a vector that has no header to count it in.
+    /// The worst overflow, as this thread leaves, of a vector whose header the host never sees.
     #[inline(always)]
     fn shortfall(_state: &Self::State) -> Shortfall {
         Shortfall::NONE

@@ -225,7 +225,7 @@ impl<R: RowKernels> Scatter<R> {
         // saw the same pairs, so the claims on a bucket add up to its slots, and the ranks within a
         // tile to at most the tile.
         unsafe {
-            let block = Block::of_routine(&mut setup);
+            let block = Block::enter(&(), &mut setup);
             let (starts, shifts) = (setup.shared(THREADS * 4), setup.shared(THREADS * 8));
             let (tile_rows, tile_items) = (setup.shared(Self::TILE as u32 * 4), setup.shared(0));
             let staged = |place: u32| tile_items.offset(place * size_of::<S>() as u32);

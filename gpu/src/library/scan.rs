@@ -59,7 +59,7 @@ impl Routine for Scan {
         // SAFETY: all threads take the same path through the collectives, and a barrier follows each
         // write to shared memory. A thread reads its own counts before it writes their sums.
         unsafe {
-            let block = Block::of_routine(&mut setup);
+            let block = Block::enter(&(), &mut setup);
             let ticket = setup.shared(16);
             let (before_tile, lookback, thread) =
                 (ticket.offset(8), Lookback(self.scratch), block.thread());

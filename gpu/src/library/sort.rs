@@ -122,7 +122,7 @@ impl<T: SortKey> RowSort<T> {
             unrolled!(k < E => {
                 let index = member + k as u32 * lanes;
                 if index < len {
-                    items[k] = arch::read(slots.add(index as usize));
+                    items[k] = arch::read_slot(slots.add(index as usize));
                 }
             });
             network::sort(warp, &mut items, lanes);
@@ -132,7 +132,7 @@ impl<T: SortKey> RowSort<T> {
                 unrolled!(k < E => {
                     let index = member as usize * E + k;
                     if index < len as usize {
-                        arch::write(slots.add(index), items[k]);
+                        arch::write_slot(slots.add(index), items[k]);
                     }
                 });
                 return;
@@ -151,7 +151,7 @@ impl<T: SortKey> RowSort<T> {
                 let mut index = lane & (team - 1);
                 while index < len {
                     let item = place(holder + index / E as u32, index % E as u32).read::<T>();
-                    arch::write(self.storage.slot(start + index as usize), item);
+                    arch::write_slot(self.storage.slot(start + index as usize), item);
                     index += team;
                 }
                 holder += WARP / team * lanes;
@@ -284,13 +284,13 @@ impl<T: SortKey> RowSort<T> {
             let mut items = [T::GREATEST; E];
             unrolled!(k < E => {
                 if index(k) < len {
-                    items[k] = arch::read(self.storage.slot(start + index(k)));
+                    items[k] = arch::read_slot(self.storage.slot(start + index(k)));
                 }
             });
             network::merge(&mut items, mirrored);
             unrolled!(k < E => {
                 if index(k) < len {
-                    arch::write(self.storage.slot(start + index(k)), items[k]);
+                    arch::write_slot(self.storage.slot(start + index(k)), items[k]);
                 }
             });
         }

@@ -123,17 +123,17 @@ impl<T: SortKey> Least<T> {
             }
             if Word::load(row.count, Order::Relaxed) & HEAP == 0 {
                 for parent in (0..(row.capacity - 1).div_ceil(ARITY)).rev() {
-                    sink(row, parent, arch::read(row.slots.add(parent)));
+                    sink(row, parent, arch::read_slot(row.slots.add(parent)));
                 }
                 Word::fetch(row.count, Op::Or, HEAP, Order::Relaxed);
             }
-            if item.precedes(&arch::read(row.slots)) {
+            if item.precedes(&arch::read_slot(row.slots)) {
                 sink(row, 0, item);
             }
             // A version is never used twice. After the last, the bound stays as it is.
             let version = held.checked_add(1 << 32);
             if let Some(version) = version {
-                self.set_bound(version, arch::read(row.slots));
+                self.set_bound(version, arch::read_slot(row.slots));
             }
             Word::store(lock, version.unwrap_or(held), Order::Release);
         }
@@ -164,7 +164,7 @@ unsafe fn sink<T: SortKey>(row: &Row<T>, mut hole: usize, item: T) {
             let (mut place, mut greatest) = (hole, item);
             unrolled!(k < ARITY => {
                 let index = (ARITY * hole + 1 + k).min(row.capacity - 1);
-                let child = arch::read(row.slots.add(index));
+                let child = arch::read_slot(row.slots.add(index));
                 if greatest.precedes(&child) {
                     (place, greatest) = (index, child);
                 }
@@ -172,9 +172,9 @@ unsafe fn sink<T: SortKey>(row: &Row<T>, mut hole: usize, item: T) {
             if place == hole {
                 break;
             }
-            arch::write(row.slots.add(hole), greatest);
+            arch::write_slot(row.slots.add(hole), greatest);
             hole = place;
         }
-        arch::write(row.slots.add(hole), item);
+        arch::write_slot(row.slots.add(hole), item);
     }
 }

@@ -122,7 +122,7 @@ impl<T: Plain> RowMut<'_, T> {
             return Err(Full(item));
         }
         // SAFETY: the slot is inside this thread's row.
-        unsafe { arch::write(self.row.slots.add(index), item) };
+        unsafe { arch::write_slot(self.row.slots.add(index), item) };
         Ok(index)
     }
 

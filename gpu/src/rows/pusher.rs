@@ -78,7 +78,7 @@ impl<T: Plain> RowPusher<'_, T> {
             return Err(Full(item));
         }
         // SAFETY: the slot is this thread's, and inside the row.
-        unsafe { arch::write(row.slots.add(index), item) };
+        unsafe { arch::write_slot(row.slots.add(index), item) };
         Ok(index)
     }
 }
@@ -100,13 +100,12 @@ impl<T: AnyBits> RowPusher<'_, T> {
         }
         // SAFETY: only pushers reach the row.
         let start = crew.claim(row.count, len, || unsafe { row.claim(len) }) as usize;
-        let fits = start.saturating_add(len as usize) <= row.capacity;
-        let stored = if fits { len } else { row.capacity.saturating_sub(start) as u32 };
+        let stored = row.capacity.saturating_sub(start).min(len as usize) as u32;
         for k in crew.stride(stored) {
             // SAFETY: the slot is inside the row, and is dealt to this thread. One that a thread
             // leaves out holds a `T` all the same.
-            unsafe { arch::write(row.slots.add(start + k), item(k)) };
+            unsafe { arch::write_slot(row.slots.add(start + k), item(k)) };
         }
-        if fits { Ok(start) } else { Err(Full(())) }
+        if stored == len { Ok(start) } else { Err(Full(())) }
     }
 }

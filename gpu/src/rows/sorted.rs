@@ -187,7 +187,7 @@ unsafe fn push<T: Copy>(row: &Row<T>, item: T) -> Result<(), u64> {
         }
         let slot = (word & COUNT) as usize + group.rank() as usize;
         if slot < row.capacity {
-            arch::write(row.slots.add(slot), item);
+            arch::write_slot(row.slots.add(slot), item);
         }
         group.sync();
         if group.rank() == 0 {

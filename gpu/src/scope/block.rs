@@ -45,6 +45,7 @@ use crate::plain::Layout;
 pub struct Block<'a> {
     /// A value for each warp.
     pub(super) partials: Shared,
+    warp: u32,
     scope: InKernel<'a>,
 }
 
@@ -52,35 +53,28 @@ pub struct Block<'a> {
 unsafe impl Param for Block<'static> {
     type Source = FromLaunch;
     type Raw = ();
-    type State = Shared;
+    type State = Self;
     type View<'a> = Block<'a>;
 
     const LAYOUT: Layout = Layout::named("Block");
     const NEEDS: Needs = Needs::common(BlockScan::BYTES);
 
     #[inline(always)]
-    unsafe fn enter((): &(), setup: &mut Setup) -> Shared {
-        setup.shared(BlockScan::BYTES)
+    unsafe fn enter((): &(), setup: &mut Setup) -> Self {
+        Self {
+            partials: setup.shared(BlockScan::BYTES),
+            warp: setup.warp().index,
+            scope: PhantomData,
+        }
     }
 
     #[inline(always)]
-    unsafe fn view(partials: &Shared) -> Block<'_> {
-        Block::new(*partials)
+    unsafe fn view(block: &Self) -> Block<'_> {
+        Block { ..*block }
     }
 }
 
 impl Block<'_> {
-    #[inline(always)]
-    fn new(partials: Shared) -> Self {
-        Self { partials, scope: PhantomData }
-    }
-
-    /// The block of one of the library's routines, whose needs must include a block's.
-    #[inline(always)]
-    pub(crate) unsafe fn of_routine(setup: &mut Setup) -> Self {
-        Self::new(setup.shared(BlockScan::BYTES))
-    }
-
     /// This thread's number in the block. Any thread may ask.
     #[inline(always)]
     pub fn thread(&self) -> u32 {
@@ -144,7 +138,7 @@ impl Block<'_> {
     /// If `len` is 2^31 or more.
     #[inline(always)]
     pub fn warp_stride(&self, len: usize) -> Steps {
-        Steps::new(Steps::checked(len), arch::warp_in_block(), arch::block_warps())
+        Steps::new(Steps::checked(len), self.warp, arch::block_warps())
     }
 
     /// Waits for every thread of the block. What any of them wrote to a

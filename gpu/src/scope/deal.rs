@@ -4,7 +4,6 @@ use core::iter::FusedIterator;
 
 use crate::arch;
 use crate::launch::Input;
-use crate::unroll::unrolled;
 
 /// The indices that are dealt to one thread, warp or block, as by
 /// [`Thread::grid_stride`](crate::Thread::grid_stride).
@@ -13,15 +12,10 @@ pub struct Indices {
     next: usize,
     end: usize,
     step: usize,
-    /// The address of the item that is [`ROUNDS_AHEAD`] of the next, and from one round to another.
-    ahead: usize,
-    ahead_step: usize,
-    /// Where the items end.
-    ahead_end: usize,
 }
 
-/// With this many loads in flight, each thread of a full device has 16 bytes or more on their way.
-const ROUNDS_AHEAD: usize = 4;
+/// The most rounds that are read ahead. More would push each other out of the cache.
+const ROUNDS_AHEAD: u32 = 24;
 
 impl Indices {
     /// The part of `0..len` that falls to `rank`, of `ranks`.
@@ -45,28 +39,27 @@ impl Indices {
     #[inline(always)]
     pub(crate) fn strided(len: usize, rank: usize, ranks: usize) -> Self {
         // No index this large is ever reached, and below it `next + step` cannot wrap.
-        Self { next: rank, end: len.min(isize::MAX as usize), step: ranks, ..Self::EMPTY }
+        Self { next: rank, end: len.min(isize::MAX as usize), step: ranks }
     }
 
-    /// The same indices, which bring the items of `input` into the cache before their turn.
+    /// Starts to bring the items of `input` at this thread's later indices into the cache.
     #[inline(always)]
-    pub(crate) fn reading_ahead(mut self, input: Input) -> Self {
-        if input.most_items > 0 && self.end <= input.most_items {
-            let at =
-                |index: usize| input.address.wrapping_add(index.wrapping_mul(input.item_bytes));
-            self.ahead_step = self.step.wrapping_mul(input.item_bytes);
-            (self.ahead, self.ahead_end) = (at(self.next + self.step), at(self.end));
-            unrolled!(_round < ROUNDS_AHEAD - 1 => { self.read_ahead() });
+    pub(crate) fn read_ahead(&self, input: Input) {
+        if input.most_items == 0 || self.end > input.most_items {
+            return;
         }
-        self
-    }
-
-    #[inline(always)]
-    fn read_ahead(&mut self) {
-        if self.ahead < self.ahead_end {
-            arch::prefetch(self.ahead);
+        // The lanes whose items share a sector of 32 bytes take turns to ask for it.
+        let sharers =
+            32 >> (input.item_bytes.clamp(1, 32) as u32).next_power_of_two().trailing_zeros();
+        let mut round = 1 + (arch::lane() & (sharers - 1));
+        while round <= ROUNDS_AHEAD {
+            let index = self.next + round as usize * self.step;
+            if index >= self.end {
+                break;
+            }
+            arch::prefetch(input.address + index * input.item_bytes);
+            round += sharers;
         }
-        self.ahead = self.ahead.wrapping_add(self.ahead_step);
     }
 
     #[inline(always)]
@@ -88,8 +81,7 @@ impl Indices {
         Self::dealt(len, y + height * z, height * depth)
     }
 
-    pub(crate) const EMPTY: Self =
-        Self { next: 0, end: 0, step: 1, ahead: 0, ahead_step: 0, ahead_end: 0 };
+    pub(crate) const EMPTY: Self = Self { next: 0, end: 0, step: 1 };
 }
 
 /// This thread's coordinate along an axis of the whole grid, and the number of threads along it.
@@ -110,7 +102,6 @@ impl Iterator for Indices {
         let index = self.next;
         (index < self.end).then(|| {
             self.next += self.step;
-            self.read_ahead();
             index
         })
     }
@@ -120,10 +111,14 @@ impl FusedIterator for Indices {}
 
 /// The indices that are dealt within a warp or a block, as by [`Warp::stride`](crate::Warp::stride).
 ///
-/// They are counted in 32 bits, which on the GPU halves the work of the loop and of its index checks.
+/// Where the loop pushes, `for_each` is faster than `for` on the GPU. It keeps the lanes of a warp
+/// together, whereas one that leaves a `for` early may stay apart through the collectives that follow.
+// They are counted in 32 bits, which on the GPU halves the work of the loop and of its index checks.
 #[derive(Clone, Debug)]
 pub struct Steps {
     next: u32,
+    /// How far that is past the team's first index of the same round.
+    rank: u32,
     end: u32,
     step: u32,
 }
@@ -142,7 +137,7 @@ impl Steps {
     /// Every `ranks`th index from `rank` on, below a length that is [`checked`](Self::checked).
     #[inline(always)]
     pub(crate) fn new(len: u32, rank: u32, ranks: u32) -> Self {
-        Self { next: rank, end: len, step: ranks }
+        Self { next: rank, rank, end: len, step: ranks }
     }
 }
 
@@ -156,6 +151,19 @@ impl Iterator for Steps {
             self.next += self.step;
             index as usize
         })
+    }
+
+    /// A thread with no index in the last round still goes round with the others.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, usize) -> B>(self, mut folded: B, mut visit: F) -> B {
+        let mut first = self.next - self.rank;
+        while first < self.end {
+            if first + self.rank < self.end {
+                folded = visit(folded, (first + self.rank) as usize);
+            }
+            first += self.step;
+        }
+        folded
     }
 }
 

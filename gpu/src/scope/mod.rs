@@ -24,6 +24,7 @@ pub(crate) use group::Group;
 pub(crate) use lookback::Lookback;
 pub(crate) use strip::{Strip, strips};
 pub(crate) use team::Crew;
+pub(crate) use warp::WarpPlace;
 
 /// Ties a view to its launch, and to the thread that was given it.
 pub(crate) type InKernel<'a, T = ()> = core::marker::PhantomData<(&'a (), *mut T)>;

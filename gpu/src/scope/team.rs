@@ -1,7 +1,7 @@
 //! What a warp and a block have in common.
 
 use super::warp::whole_warp;
-use super::{Block, Group, Indices, Steps, Warp};
+use super::{Block, Group, Indices, Steps, Warp, WarpPlace};
 use crate::arch::{self, Shared};
 use crate::launch::COMMON_BARRIER;
 
@@ -46,7 +46,7 @@ impl Members for Warp<'_> {
 
     #[inline(always)]
     fn crew(&self) -> Crew {
-        Crew::Warp { lanes: self.lanes() }
+        Crew::Warp(self.place)
     }
 }
 
@@ -67,9 +67,7 @@ impl Members for Block<'_> {
 /// whatever its bits, and every index that comes of them is checked.
 #[derive(Clone, Copy)]
 pub enum Crew {
-    Warp {
-        lanes: u32,
-    },
+    Warp(WarpPlace),
     /// The kernel has the common barrier, and the mailbox is [`Crew::MAILBOX_BYTES`], aligned to 16.
     Block {
         mailbox: Shared,
@@ -88,7 +86,7 @@ impl Crew {
     #[inline(always)]
     pub(crate) fn rank(self) -> u32 {
         match self {
-            Self::Warp { .. } => arch::lane(),
+            Self::Warp(_) => arch::lane(),
             Self::Block { .. } => arch::thread_in_block(),
         }
     }
@@ -96,7 +94,7 @@ impl Crew {
     #[inline(always)]
     pub(crate) fn size(self) -> u32 {
         match self {
-            Self::Warp { lanes } => lanes,
+            Self::Warp(warp) => warp.lanes,
             Self::Block { .. } => arch::block_threads(),
         }
     }
@@ -111,7 +109,7 @@ impl Crew {
     #[inline(always)]
     pub(crate) fn grid_stride(self, len: usize) -> Indices {
         let (in_block, each) = match self {
-            Self::Warp { .. } => (arch::warp_in_block() as usize, arch::block_warps() as usize),
+            Self::Warp(warp) => (warp.index as usize, arch::block_warps() as usize),
             Self::Block { .. } => (0, 1),
         };
         Indices::strided(len, arch::block_index() * each + in_block, arch::block_count() * each)
@@ -124,7 +122,7 @@ impl Crew {
         // SAFETY: a thread that does not come leaves the others waiting, or with stale bits.
         unsafe {
             match self {
-                Self::Warp { .. } => {
+                Self::Warp(_) => {
                     Group::every_lane().sync();
                     arch::note_warp_sync();
                 }

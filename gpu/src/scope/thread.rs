@@ -70,7 +70,9 @@ impl Thread<'_> {
     /// CPU they lie together.
     #[inline(always)]
     pub fn grid_stride(&self, len: usize) -> Indices {
-        Indices::of_thread(len).reading_ahead(self.input)
+        let indices = Indices::of_thread(len);
+        indices.read_ahead(self.input);
+        indices
     }
 
     /// This thread's share of the points `(x, y)` of a rectangle. The launch's x axis deals `x`,

@@ -5,9 +5,10 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::{Crew, Group, InKernel, Indices, Steps};
+use crate::AnyBits;
+use crate::arch::{self, WARP};
 use crate::launch::{FromLaunch, Needs, Param, Setup};
 use crate::plain::Layout;
-use crate::{AnyBits, arch};
 
 /// The 32 threads that run together, or fewer at the end of a block. The host passes no argument
 /// for it.
@@ -41,29 +42,43 @@ use crate::{AnyBits, arch};
 /// # Ok::<(), Error>(())
 /// ```
 pub struct Warp<'a> {
-    /// It takes six special registers to work out, so it is kept.
-    lanes: u32,
+    pub(super) place: WarpPlace,
     scope: InKernel<'a>,
+}
+
+/// Where a warp stands in its block. It takes six special registers to work out, so that is done once.
+#[derive(Clone, Copy, Default)]
+pub struct WarpPlace {
+    pub(crate) index: u32,
+    pub(crate) lanes: u32,
+}
+
+impl WarpPlace {
+    #[inline(always)]
+    pub(crate) fn find() -> Self {
+        let index = arch::warp_in_block();
+        Self { index, lanes: (arch::block_threads() - index * WARP).min(WARP) }
+    }
 }
 
 // SAFETY: reaches no memory.
 unsafe impl Param for Warp<'static> {
     type Source = FromLaunch;
     type Raw = ();
-    type State = u32;
+    type State = WarpPlace;
     type View<'a> = Warp<'a>;
 
     const LAYOUT: Layout = Layout::named("Warp");
     const NEEDS: Needs = Needs { cooperative: true, ..Needs::NONE };
 
     #[inline(always)]
-    unsafe fn enter((): &(), setup: &mut Setup) -> u32 {
-        setup.warp_lanes()
+    unsafe fn enter((): &(), setup: &mut Setup) -> WarpPlace {
+        setup.warp()
     }
 
     #[inline(always)]
-    unsafe fn view(lanes: &u32) -> Warp<'_> {
-        Warp { lanes: *lanes, scope: PhantomData }
+    unsafe fn view(place: &WarpPlace) -> Warp<'_> {
+        Warp { place: *place, scope: PhantomData }
     }
 }
 
@@ -87,7 +102,7 @@ impl Warp<'_> {
     /// The number of threads in the warp. Any thread may ask.
     #[inline(always)]
     pub fn lanes(&self) -> u32 {
-        self.lanes
+        self.place.lanes
     }
 
     /// This warp's share of `0..len`, which is the same in all its lanes. Any thread may ask.

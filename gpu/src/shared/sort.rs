@@ -24,7 +24,7 @@ pub(super) fn sort<T: AnyBits + SortKey, const N: usize>(crew: Crew, items: Shar
         }
     } else if crew.size() < WARP || len > most * LANES {
         in_place(crew, items);
-    } else if len > 1 && (matches!(crew, Crew::Warp { .. }) || crew.rank() < WARP) {
+    } else if len > 1 && (matches!(crew, Crew::Warp(_)) || crew.rank() < WARP) {
         // SAFETY: this warp is whole, and the items fit.
         unsafe {
             if const { N <= LANES || items_within(64, size_of::<T>(), 4) == 1 } || len <= LANES {

@@ -1,13 +1,12 @@
 //! The vectors of a warp and of a block.
 
-use core::cell::Cell;
 use core::marker::PhantomData;
 
 use super::{SharedSlice, insert, shared_bytes, sort};
 use crate::arch::{self, Access, Op, Shared, Word};
 use crate::launch::{FromLaunch, Needs, Param, Setup};
 use crate::plain::Layout;
-use crate::scope::{Crew, InKernel};
+use crate::scope::{Crew, InKernel, WarpPlace};
 use crate::storage::Shortfall;
 use crate::{
     Allocator, AnyBits, Block, Full, Handle, PackedPusher, Pusher, RowPusher, SortKey, Team, Warp,
@@ -66,14 +65,14 @@ pub struct SharedVec<'a, Owner, T, const N: usize> {
 pub struct State {
     /// The header, and then the slots.
     memory: Shared,
-    warp_lanes: u32,
-    /// The greatest count that this thread has seen pass the capacity.
-    need: Cell<u32>,
+    warp: WarpPlace,
 }
 
-// The header's words: every item offered since the vector was last empty, and the lock of insertion.
+// The header's words: every item offered since the vector was last empty, the greatest such count
+// that was too many, and the lock of insertion.
 const COUNT: u32 = 0;
-const LOCK: u32 = 4;
+const NEED: u32 = 4;
+const LOCK: u32 = 8;
 /// A block's header goes on with its mailbox.
 const MAILBOX: u32 = 16;
 
@@ -104,12 +103,12 @@ unsafe impl<Owner: Team + 'static, T: AnyBits, const N: usize> Param
         } else {
             setup.shared_by_warp(Self::BYTES)
         };
-        let state = State { memory, warp_lanes: setup.warp_lanes(), need: Cell::new(0) };
+        let state = State { memory, warp: setup.warp() };
         // SAFETY: `Param`'s contract, and the header is the team's.
         unsafe {
             let crew = Self::view(&state).crew();
             if crew.rank() == 0 {
-                memory.store([0_u32; 2]);
+                memory.store([0_u32; 4]);
             }
             crew.wait();
         }
@@ -123,7 +122,9 @@ unsafe impl<Owner: Team + 'static, T: AnyBits, const N: usize> Param
 
     #[inline(always)]
     fn shortfall(state: &State) -> Shortfall {
-        Shortfall::new(state.need.get(), N as u32)
+        // SAFETY: the words are the header's. Whichever thread pushed last sees the final count.
+        let load = |word| unsafe { u32::load_shared(state.memory.offset(word)) };
+        Shortfall::new(load(COUNT).max(load(NEED)), N as u32)
     }
 }
 
@@ -134,11 +135,7 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     #[inline(always)]
     fn crew(&self) -> Crew {
         let mailbox = self.state.memory.offset(MAILBOX);
-        if Owner::IS_BLOCK {
-            Crew::Block { mailbox }
-        } else {
-            Crew::Warp { lanes: self.state.warp_lanes }
-        }
+        if Owner::IS_BLOCK { Crew::Block { mailbox } } else { Crew::Warp(self.state.warp) }
     }
 
     /// The first `len` slots, or all if there are fewer.
@@ -155,10 +152,9 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
         unsafe { Word::fetch_shared(self.state.memory.offset(COUNT), Op::Add, len) }
     }
 
-    /// Records a count that is above the capacity.
+    /// Keeps a count that has passed the capacity from wrapping.
     #[inline(always)]
-    fn overflow(&self, count: u32) {
-        self.state.need.set(self.state.need.get().max(count));
+    fn limit(&self, count: u32) {
         if count > MAX_COUNT {
             // SAFETY: the word is the header's.
             unsafe { Word::fetch_shared(self.state.memory.offset(COUNT), Op::Min, MAX_COUNT) };
@@ -175,7 +171,7 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     pub fn push(&self, item: T) -> Result<usize, Full<T>> {
         let index = self.count(1) as usize;
         if index >= N {
-            self.overflow(index as u32 + 1);
+            self.limit(index as u32 + 1);
             return Err(Full(item));
         }
         self.slots(N as u32).set(index, item);
@@ -197,9 +193,7 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
         arch::note_access(self.slots(0).slot(0), 0, Access::Update);
         let count = |len| {
             let before = self.count(len);
-            if before + len > N as u32 {
-                self.overflow(before + len);
-            }
+            self.limit(before + len);
             before
         };
         // SAFETY: the lock is the header's.
@@ -252,8 +246,15 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
         let crew = self.crew();
         crew.wait();
         if crew.rank() == 0 {
-            // SAFETY: the word is the header's.
-            unsafe { self.state.memory.offset(COUNT).store(0_u32) };
+            let (count, need) = (self.state.memory.offset(COUNT), self.state.memory.offset(NEED));
+            // SAFETY: the words are the header's.
+            unsafe {
+                let offered = count.load::<u32>();
+                if offered > N as u32 {
+                    Word::fetch_shared(need, Op::Max, offered);
+                }
+                count.store(0_u32);
+            }
         }
         crew.wait();
     }

@@ -97,6 +97,7 @@ pub(super) struct Rounds<T> {
     /// How many of `slots` lie inside the allocation, up to more than any claim of single items.
     room: u32,
     filled: u32,
+    lanes_below: u32,
 }
 
 impl<T: Copy> Rounds<T> {
@@ -104,7 +105,7 @@ impl<T: Copy> Rounds<T> {
     #[inline(always)]
     pub unsafe fn new(vec: &RawStorage, group: Group, start: usize) -> Self {
         let room = vec.capacity.saturating_sub(start).min(u32::MAX as usize) as u32;
-        Self { group, slots: vec.slot(start), room, filled: 0 }
+        Self { group, slots: vec.slot(start), room, filled: 0, lanes_below: arch::lanes_below() }
     }
 
     /// Stores an item from each lane that `has_item`, in the order of the lanes. Returns whether
@@ -112,7 +113,7 @@ impl<T: Copy> Rounds<T> {
     #[inline(always)]
     pub fn put(&mut self, has_item: bool, item: impl FnOnce() -> T) -> bool {
         let lanes = self.group.ballot(has_item);
-        let slot = self.filled + (lanes & arch::lanes_below()).count_ones();
+        let slot = self.filled + (lanes & self.lanes_below).count_ones();
         if has_item && slot < self.room {
             // SAFETY: the slot is claimed, is this lane's alone, and is inside the allocation.
             unsafe { arch::write(self.slots.add(slot as usize), item()) };

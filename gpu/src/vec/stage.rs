@@ -72,10 +72,10 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
     type View<'a> = Stage<'a, T>;
 
     const LAYOUT: Layout = Layout::named("Stage").and(T::LAYOUT);
-    // With 24 items a thread, a warp's claims are few enough to hide behind its loads, and at a push
-    // for each the 32 slots of a `u32` seldom fill before the end, where the whole warp flushes.
+    // With 16 items a thread, the 32 slots of a `u32` seldom fill before the end, even if some items
+    // push several. A warp that flushed early would keep its block waiting there.
     const NEEDS: Needs =
-        Needs { stages: 1, items_per_thread: 24, cooperative: false, ..Needs::block(16) };
+        Needs { stages: 1, items_per_thread: 16, cooperative: false, ..Needs::block(16) };
 
     #[inline(always)]
     unsafe fn enter(raw: &RawStorage, setup: &mut Setup) -> Slots<T> {
@@ -198,6 +198,7 @@ impl<T: Plain> Slots<T> {
         // SAFETY: the caller's. The block claims a slot for each item, and each warp has its part of
         // them. A barrier follows each write to the tally.
         unsafe {
+            arch::reconverge();
             arch::barrier(self.barrier);
             let warp = Group::every_lane();
             let (before, total) = warp.prefix_sum(self.len.get());

@@ -6,7 +6,8 @@
 use warpvec_gpu::prelude::*;
 
 use crate::geometry::{Cap, Circle, Sphere};
-use crate::vertices::{Crossing, MOST_CAPS, Spheres, VertexPair, snapped};
+use crate::neighbours::{Neighbour, Spheres, snapped};
+use crate::vertices::{Crossing, MOST_CAPS, VertexPair};
 
 /// Lists the caps of each crowded sphere, from input position `first` on. The others get none.
 #[kernel(instances(<f32>, <f64>))]
@@ -14,7 +15,7 @@ pub fn cut_crowded<R: Real>(
     members: Items<Sphere>,
     places: Items<u32>,
     first: usize,
-    neighbours: Rows<u32>,
+    neighbours: Rows<Neighbour>,
     caps: RowsMut<Cap<R>>,
 ) {
     let spheres = Spheres { members: &members, places: &places };
@@ -33,7 +34,7 @@ pub fn cut_crowded<R: Real>(
 #[kernel(instances(<f32>, <f64>))]
 pub fn cross_crowded<R: Real>(
     thread: Thread,
-    neighbours: Rows<u32>,
+    neighbours: Rows<Neighbour>,
     caps: Rows<Cap<R>>,
     lists_each: usize,
     pool: Pusher<VertexPair<R>>,
@@ -41,9 +42,10 @@ pub fn cross_crowded<R: Real>(
 ) {
     for (j, i) in thread.grid_stride_2d(lists_each, caps.rows()) {
         let caps = &caps[i];
+        let padded = |j: usize| caps.get(j).copied().unwrap_or(Cap::EMPTY);
         for k in (j + 1..caps.len()).filter(|&k| caps[j].crosses(&caps[k], false)) {
             // A full pool is the host's to deal with: it grows it, and runs this again.
-            let Ok(pair) = pool.push(VertexPair::of([j, k], &neighbours[i], |j| caps[j])) else {
+            let Ok(pair) = pool.push(VertexPair::of([j, k], &neighbours[i], padded)) else {
                 continue;
             };
             for (own, other) in [(j, k), (k, j)] {

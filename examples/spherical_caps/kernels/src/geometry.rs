@@ -31,6 +31,15 @@ impl Sphere {
         offset.dot(offset) <= excess * excess
     }
 
+    /// How far from the centre, toward a sphere that [cuts](Self::is_cut_by) this one, lies the plane
+    /// in which they meet.
+    #[inline(always)]
+    pub fn distance_to_plane(&self, other: &Sphere) -> f64 {
+        let (offset, excess) = (other.centre - self.centre, other.radius - self.radius);
+        let square = offset.dot(offset);
+        (square - excess * (other.radius + self.radius)) * square.rsqrt() / 2.0
+    }
+
     /// What a sphere that [cuts](Self::is_cut_by) this one covers of it, unless that rounds to
     /// nothing.
     #[inline(always)]
@@ -78,6 +87,9 @@ impl<R: Real> SortKey for Cap<R> {
 }
 
 impl<R: Real> Cap<R> {
+    /// A cap that covers nothing.
+    pub const EMPTY: Self = Self { dip: R::ONE, axis: Vector([R::ZERO; 3]) };
+
     /// The cap beyond `height`, which is from -1 to below 1, along a unit vector.
     #[inline(always)]
     pub fn new(height: f64, axis: Vector<f64>) -> Self {

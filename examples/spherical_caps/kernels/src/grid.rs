@@ -4,7 +4,7 @@
 //! so one huge sphere does not coarsen the grid for the rest. Cells are hashed into buckets, so a far
 //! outlier does not enlarge it. Cells that follow each other along x have buckets that do too.
 
-use core::ops::ControlFlow;
+use core::ops::{ControlFlow, RangeInclusive};
 
 use warpvec_gpu::prelude::*;
 
@@ -41,13 +41,13 @@ impl Level {
         (coordinate * self.cells_per_unit).floor().clamp(-LAST_CELL, LAST_CELL) as i64
     }
 
-    /// Whether `coordinate` is in `cell`, in fewer instructions than finding its own.
+    /// The scaled coordinates, rounded down, that are in `cell`. To test for them takes fewer
+    /// instructions than to find a coordinate's own cell.
     #[inline(always)]
-    fn test_for(&self, cell: i64) -> impl Fn(f64) -> bool {
-        let (cell, scale) = (cell as f64, self.cells_per_unit);
+    fn bounds(cell: i64) -> RangeInclusive<f64> {
+        let cell = cell as f64;
         let low = if cell > -LAST_CELL { cell } else { f64::NEG_INFINITY };
-        let high = if cell < LAST_CELL { cell } else { f64::INFINITY };
-        move |coordinate| (low..=high).contains(&(coordinate * scale).floor())
+        low..=if cell < LAST_CELL { cell } else { f64::INFINITY }
     }
 
     #[inline(always)]
@@ -143,6 +143,29 @@ pub struct Grid<'a> {
     pub members: &'a [Sphere],
 }
 
+/// Members that lie together, in cells of one level that follow each other along x.
+pub struct Run<'a> {
+    /// The place of the first among all the members.
+    pub start: usize,
+    /// Those of other cells that share the buckets are among them.
+    pub members: &'a [Sphere],
+    level: &'a Level,
+    /// The cells' bounds along y and z.
+    bounds: [RangeInclusive<f64>; 2],
+}
+
+impl Run<'_> {
+    /// Whether one of the members is of these cells, so that no other run has it as its own.
+    #[inline(always)]
+    pub fn owns(&self, member: &Sphere) -> bool {
+        let within = |axis: usize| {
+            let cell = (member.centre.0[axis + 1] * self.level.cells_per_unit).floor();
+            self.bounds[axis].contains(&cell)
+        };
+        self.level.holds(member) & within(0) & within(1)
+    }
+}
+
 impl Grid<'_> {
     /// Calls `visit` with the place among the members of each sphere that cuts `sphere`, in the same
     /// order on every run, until it says to stop.
@@ -152,10 +175,33 @@ impl Grid<'_> {
         sphere: &Sphere,
         mut visit: impl FnMut(usize, &Sphere) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
+        self.for_each_run(sphere, sphere.radius, |run| {
+            for (k, &other) in run.members.iter().enumerate() {
+                if sphere.is_cut_by(&other) && run.owns(&other) {
+                    visit(run.start + k, &other)?;
+                }
+            }
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// Calls `visit` with runs that hold every member whose surface comes within `margin` of the centre
+    /// of `sphere`, or lies beyond it, until it says to stop. A margin below zero asks for the members
+    /// that have the centre at least so deep inside them.
+    #[inline(always)]
+    pub fn for_each_run(
+        &self,
+        sphere: &Sphere,
+        margin: f64,
+        mut visit: impl FnMut(Run) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
         let buckets = self.buckets.rows();
         for level in self.levels {
-            // The margin covers the rounding in `is_cut_by`.
-            let reach = (sphere.radius + level.largest_radius) * (1.0 + 8.0 * f64::EPSILON);
+            // The factor covers the rounding in `is_cut_by` and `is_engulfed_by`.
+            let reach = (margin + level.largest_radius) * (1.0 + 8.0 * f64::EPSILON);
+            if reach < 0.0 {
+                continue;
+            }
             let span = |axis: usize| {
                 let low = level.cell(sphere.centre.0[axis] - reach);
                 (low, (level.cell(sphere.centre.0[axis] + reach) - low + 1) as usize)
@@ -168,22 +214,19 @@ impl Grid<'_> {
             }
             for z in z..z + depth as i64 {
                 for y in y..y + height as i64 {
-                    // Other cells share these buckets, and must not give a neighbour twice.
-                    let (has_y, has_z) = (level.test_for(y), level.test_for(z));
-                    let is_here = |other: &Sphere| {
-                        level.holds(other)
-                            & (takes_all | (has_y(other.centre.0[1]) & has_z(other.centre.0[2])))
+                    let bounds = |cell| {
+                        if takes_all {
+                            f64::NEG_INFINITY..=f64::INFINITY
+                        } else {
+                            Level::bounds(cell)
+                        }
                     };
                     let (mut first, mut left) = (level.bucket([x, y, z], buckets), width);
                     while left > 0 {
                         let run = left.min(buckets - first);
                         let start = self.buckets.range(first).start;
                         let members = &self.members[start..self.buckets.range(first + run - 1).end];
-                        for (k, &other) in members.iter().enumerate() {
-                            if sphere.is_cut_by(&other) && is_here(&other) {
-                                visit(start + k, &other)?;
-                            }
-                        }
+                        visit(Run { start, members, level, bounds: [bounds(y), bounds(z)] })?;
                         (first, left) = (0, left - run);
                     }
                 }

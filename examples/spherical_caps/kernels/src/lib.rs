@@ -7,6 +7,7 @@ pub mod areas;
 pub mod crowded;
 pub mod geometry;
 pub mod grid;
+pub mod neighbours;
 mod screen;
 pub mod vector;
 pub mod vertices;

@@ -4,17 +4,17 @@
 //! to the pool. Then each warp takes a circle at a time, and builds its list on the chip too. So a
 //! list reaches device memory once, whole and in order.
 
-use core::ops::ControlFlow;
-
 use bytemuck::cast;
 use warpvec_gpu::prelude::*;
 
 use crate::geometry::{Cap, Circle, Cover, Direction, Sphere};
-use crate::grid::{Grid, Level};
+use crate::neighbours::{Neighbour, Spheres, snapped};
 use crate::vector::Vector;
 
 /// The caps that a block has room for. A sphere with more is [`crowded`](crate::crowded).
 pub const MOST_CAPS: usize = 96;
+/// The caps that a vertex is tested against, between looks at whether one has covered it.
+const AT_ONCE: usize = 4;
 const MOST_PAIRS: usize = pairs_among(MOST_CAPS);
 
 #[inline(always)]
@@ -50,35 +50,34 @@ pub struct Vertex<R> {
 pub struct VertexPair<R>(pub [Vertex<R>; 2]);
 
 impl<R: Real> VertexPair<R> {
-    /// The vertices of caps `j < k` of a sphere, whose circles cross.
+    /// The vertices of caps `j < k` of a sphere, whose circles cross. Up to the next multiple of
+    /// [`AT_ONCE`], `cap` gives empty caps past the last.
     #[inline(always)]
     pub(crate) fn of(
         [j, k]: [usize; 2],
-        neighbours: &[u32],
+        neighbours: &[Neighbour],
         cap: impl Fn(usize) -> Cap<R>,
     ) -> Self {
         let circle = Circle::of(cap(j));
         let Cover { from, to, .. } = circle.covered_by(&cap(k), false);
         let (points, count) = ([circle.point(from), circle.point(to)], neighbours.len());
-        let neighbours = [neighbours[j], neighbours[k]];
-        let mut covered = [false; 2];
-        for third in 0..count as u32 {
-            let mut cap = cap(third as usize);
-            // The points are on these two rims, where rounding would decide. This cap covers nothing.
-            if third == j as u32 || third == k as u32 {
-                cap.dip = R::ONE;
+        let neighbours = [neighbours[j].position, neighbours[k].position];
+        let (mut covers_from, mut covers_to, mut first) = (false, false, 0);
+        while first < count as u32 && !(covers_from & covers_to) {
+            for third in (0..AT_ONCE as u32).map(|step| first + step) {
+                let mut cap = cap(third as usize);
+                // The points are on these two rims, where rounding would decide.
+                if (third == j as u32) | (third == k as u32) {
+                    cap.dip = Cap::EMPTY.dip;
+                }
+                covers_from |= cap.covers(points[0]);
+                covers_to |= cap.covers(points[1]);
             }
-            covered = [0, 1].map(|side| covered[side] | cap.covers(points[side]));
-            if covered[0] & covered[1] {
-                break;
-            }
+            first += AT_ONCE as u32;
         }
-        let vertex = |side: usize| Vertex {
-            point: points[side],
-            neighbours,
-            exposed: (!covered[side]).into(),
-        };
-        Self([vertex(0), vertex(1)])
+        let vertex =
+            |point, is_covered: bool| Vertex { point, neighbours, exposed: (!is_covered).into() };
+        Self([vertex(points[0], covers_from), vertex(points[1], covers_to)])
     }
 }
 
@@ -123,73 +122,6 @@ impl<R: Real> Crossing<R> {
     }
 }
 
-/// The spheres by input position, as the kernels that follow the grid's see them.
-pub(crate) struct Spheres<'a> {
-    pub members: &'a [Sphere],
-    pub places: &'a [u32],
-}
-
-impl Spheres<'_> {
-    #[inline(always)]
-    fn get(&self, position: usize) -> Sphere {
-        self.members[self.places[position] as usize]
-    }
-
-    /// What one of its listed neighbours covers of a sphere.
-    #[inline(always)]
-    pub fn cap<R: Real>(&self, sphere: usize, neighbour: u32) -> Cap<R> {
-        self.get(sphere).cap_from(&self.get(neighbour as usize)).expect("it was listed for its cap")
-    }
-}
-
-/// Cap `j`, on the axis of the first earlier one from which only rounding parts it.
-#[inline(always)]
-pub(crate) fn snapped<R: Real>(j: usize, cap: impl Fn(usize) -> Cap<R>) -> Cap<R> {
-    let own = cap(j);
-    let aligned = (0..j).map(cap).filter(|earlier| own.is_aligned_with(earlier));
-    aligned.filter_map(|earlier| own.snapped_to(&earlier)).next().unwrap_or(own)
-}
-
-/// Lists the input positions of the neighbours that cut a cap from each sphere, from input position
-/// `first` on. One that is engulfed has none.
-#[kernel(instances(<f32>, <f64>))]
-pub fn list_neighbours<R: Real>(
-    levels: Items<Level>,
-    buckets: Packed<u32>,
-    members: Items<Sphere>,
-    places: Items<u32>,
-    first: usize,
-    neighbours: RowsMut<u32>,
-) {
-    let grid = Grid { levels: &levels, buckets: &buckets, members: &members };
-    for (i, mut neighbours) in neighbours {
-        let sphere = members[places[first + i] as usize];
-        if sphere.radius == 0.0 {
-            continue;
-        }
-        let search = grid.for_each_neighbour(&sphere, |place, other| {
-            if sphere.is_engulfed_by(other) {
-                return ControlFlow::Break(());
-            }
-            let _ = neighbours.push(place as u32);
-            ControlFlow::Continue(())
-        });
-        if search.is_break() {
-            neighbours.clear();
-        }
-        // Apart from the search, where a warp's lanes would take turns at it.
-        let mut kept = 0;
-        for j in 0..neighbours.len() {
-            let place = neighbours[j] as usize;
-            if sphere.cap_from::<R>(&members[place]).is_some() {
-                neighbours[kept] = buckets.items()[place];
-                kept += 1;
-            }
-        }
-        neighbours.truncate(kept);
-    }
-}
-
 /// Appends the vertices of each sphere that is not crowded to `pool`, and gives each of its circles
 /// a sorted list of those on it. Each sphere has `lists_each` rows of `lists`.
 #[kernel(instances(<f32>, <f64>))]
@@ -200,7 +132,7 @@ pub fn cross_circles<R: Real>(
     members: Items<Sphere>,
     places: Items<u32>,
     first: usize,
-    neighbours: Rows<u32>,
+    neighbours: Rows<Neighbour>,
     lists_each: usize,
     caps: SharedArray<Cap<R>, MOST_CAPS>,
     mut pairs: BlockVec<[u8; 2], MOST_PAIRS>,
@@ -219,7 +151,8 @@ pub fn cross_circles<R: Real>(
         block.stride(count).for_each(|j| pair_counts.set(j, 0));
         load_caps(&block, &caps, count, |j| spheres.cap(first + i, neighbours[j]));
 
-        for [j, k] in block.stride(pairs_among(count)).map(nth_pair) {
+        block.stride(pairs_among(count)).for_each(|number| {
+            let [j, k] = nth_pair(number);
             if caps.get(j).crosses(&caps.get(k), false)
                 && let Ok(place) = pairs.push([j as u8, k as u8])
             {
@@ -230,7 +163,7 @@ pub fn cross_circles<R: Real>(
                 note(j);
                 note(k);
             }
-        }
+        });
         let crossing = pairs.items();
         let appended = pool.extend_together(&block, crossing.len(), |place| {
             VertexPair::of(crossing.get(place).map(usize::from), neighbours, |j| caps.get(j))
@@ -240,13 +173,13 @@ pub fn cross_circles<R: Real>(
         if let Ok(first_pair) = appended {
             for j in block.warp_stride(count) {
                 let circle = Circle::of(caps.get(j));
-                for slot in warp.stride(pair_counts.get(j) as usize) {
+                warp.stride(pair_counts.get(j) as usize).for_each(|slot| {
                     let place = usize::from(pairs_of_cap.get(j * MOST_CAPS + slot));
                     let [a, b] = crossing.get(place).map(usize::from);
                     let (k, pair) = (a ^ b ^ j, first_pair + place);
                     let [from, to] = Crossing::both(&circle, &caps.get(k), k < j, pair);
                     let _ = (list.push(from), list.push(to));
-                }
+                });
                 list.sort();
                 let _ = list.append_to_row(&lists, i * lists_each + j);
             }
@@ -255,7 +188,8 @@ pub fn cross_circles<R: Real>(
     }
 }
 
-/// Fills `caps` with `cap(0)` to `cap(count - 1)`, each [`snapped`], for the whole block to read.
+/// Fills `caps` with `cap(0)` to `cap(count - 1)`, each [`snapped`], and then some that are empty, for
+/// the whole block to read.
 #[inline(always)]
 fn load_caps<R: Real>(
     block: &Block,
@@ -263,19 +197,28 @@ fn load_caps<R: Real>(
     count: usize,
     cap: impl Fn(usize) -> Cap<R>,
 ) {
-    for j in block.stride(count) {
-        caps.set(j, cap(j));
+    for j in block.stride(count.next_multiple_of(AT_ONCE)) {
+        caps.set(j, if j < count { cap(j) } else { Cap::EMPTY });
     }
     block.sync();
+    let mut aligned = 0_u32;
+    for number in block.stride(pairs_among(count)) {
+        let [j, k] = nth_pair(number);
+        aligned |= u32::from(caps.get(j).is_aligned_with(&caps.get(k)));
+    }
+    if block.reduce(aligned, |a, b| a | b) == 0 {
+        return;
+    }
     // From the last down, so that each cap sees the earlier ones as they came.
-    let threads = block.threads() as usize;
-    for first in (0..count).step_by(threads).rev() {
-        let j = first + block.thread() as usize;
-        let cap = (j < count).then(|| snapped(j, |j| caps.get(j)));
+    let mut end = count as u32;
+    while end > 0 {
+        let j = end.checked_sub(block.thread() + 1).map(|j| j as usize);
+        let cap = j.map(|j| snapped(j, |j| caps.get(j)));
         block.sync();
-        if let Some(cap) = cap {
+        if let Some((j, cap)) = j.zip(cap) {
             caps.set(j, cap);
         }
+        end = end.saturating_sub(block.threads());
     }
     block.sync();
 }

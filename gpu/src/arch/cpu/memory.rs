@@ -36,6 +36,8 @@ pub(crate) unsafe fn write<T: Copy>(at: *mut T, value: T) {
     unsafe { at.write(value) }
 }
 
+pub(crate) use {read as read_slot, write as write_slot};
+
 #[inline(always)]
 pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {
     // SAFETY: the caller's.

@@ -10,33 +10,35 @@ use crate::unroll::{MAX_UNROLLED, unrolled};
 
 /// The words in each access to a `T`, or zero to leave it to the compiler: a scalar needs no help,
 /// and a large item does not fit in registers anyway.
-const fn width<T>() -> usize {
-    match (size_of::<T>(), align_of::<T>()) {
-        (size, align) if align < 4 || size > 4 * MAX_UNROLLED || (size <= align && size <= 8) => 0,
-        (_, 4) => 1,
-        (_, 8) => 2,
+const fn width<T, const IN_ARRAY: bool>() -> usize {
+    let (size, align) = (size_of::<T>(), align_of::<T>());
+    if align < 4 || size > 4 * MAX_UNROLLED || (size <= align && size <= 8) {
+        return 0;
+    }
+    match if IN_ARRAY { 1 << (size | 16).trailing_zeros() } else { align } {
+        4 => 1,
+        8 => 2,
         _ => 4,
     }
 }
 
-const fn accesses<T>() -> usize {
-    if width::<T>() == 0 { 0 } else { size_of::<T>() / (4 * width::<T>()) }
+const fn accesses<T, const IN_ARRAY: bool>() -> usize {
+    if width::<T, IN_ARRAY>() == 0 { 0 } else { size_of::<T>() / (4 * width::<T, IN_ARRAY>()) }
 }
 
-/// As `ptr::read`.
 #[inline(always)]
-pub(crate) unsafe fn read<T: Copy>(at: *const T) -> T {
-    if const { width::<T>() == 0 } {
+unsafe fn load<T: Copy, const IN_ARRAY: bool>(at: *const T) -> T {
+    if const { width::<T, IN_ARRAY>() == 0 } {
         // SAFETY: the caller's.
         return unsafe { at.read() };
     }
     let mut item = MaybeUninit::<T>::uninit();
     // SAFETY: the accesses are aligned, and together cover the caller's `T`.
     unsafe {
-        unrolled!(i < accesses::<T>() => {
-            let from = at.cast::<u32>().add(i * width::<T>());
-            let to = item.as_mut_ptr().cast::<MaybeUninit<u32>>().add(i * width::<T>());
-            match const { width::<T>() } {
+        unrolled!(i < accesses::<T, IN_ARRAY>() => {
+            let from = at.cast::<u32>().add(i * width::<T, IN_ARRAY>());
+            let to = item.as_mut_ptr().cast::<MaybeUninit<u32>>().add(i * width::<T, IN_ARRAY>());
+            match const { width::<T, IN_ARRAY>() } {
                 1 => asm!("ld.b32 {}, [{}];", lateout(reg32) *to, in(reg64) from, options(readonly, nostack)),
                 2 => asm!("ld.v2.b32 {{{}, {}}}, [{}];", lateout(reg32) *to, lateout(reg32) *to.add(1),
                     in(reg64) from, options(readonly, nostack)),
@@ -48,19 +50,18 @@ pub(crate) unsafe fn read<T: Copy>(at: *const T) -> T {
     }
 }
 
-/// As `ptr::write`.
 #[inline(always)]
-pub(crate) unsafe fn write<T: Copy>(at: *mut T, item: T) {
-    if const { width::<T>() == 0 } {
+unsafe fn store<T: Copy, const IN_ARRAY: bool>(at: *mut T, item: T) {
+    if const { width::<T, IN_ARRAY>() == 0 } {
         // SAFETY: the caller's.
         return unsafe { at.write(item) };
     }
     // SAFETY: the accesses are aligned, and together cover the caller's `T`.
     unsafe {
-        unrolled!(i < accesses::<T>() => {
-            let from = (&raw const item).cast::<MaybeUninit<u32>>().add(i * width::<T>());
-            let to = at.cast::<u32>().add(i * width::<T>());
-            match const { width::<T>() } {
+        unrolled!(i < accesses::<T, IN_ARRAY>() => {
+            let from = (&raw const item).cast::<MaybeUninit<u32>>().add(i * width::<T, IN_ARRAY>());
+            let to = at.cast::<u32>().add(i * width::<T, IN_ARRAY>());
+            match const { width::<T, IN_ARRAY>() } {
                 1 => asm!("st.b32 [{}], {};", in(reg64) to, in(reg32) *from, options(nostack)),
                 2 => asm!("st.v2.b32 [{}], {{{}, {}}};", in(reg64) to, in(reg32) *from, in(reg32) *from.add(1),
                     options(nostack)),
@@ -69,6 +70,35 @@ pub(crate) unsafe fn write<T: Copy>(at: *mut T, item: T) {
             }
         });
     }
+}
+
+/// As `ptr::read`.
+#[inline(always)]
+pub(crate) unsafe fn read<T: Copy>(at: *const T) -> T {
+    // SAFETY: the caller's.
+    unsafe { load::<T, false>(at) }
+}
+
+/// As `ptr::write`.
+#[inline(always)]
+pub(crate) unsafe fn write<T: Copy>(at: *mut T, item: T) {
+    // SAFETY: the caller's.
+    unsafe { store::<T, false>(at, item) }
+}
+
+/// As [`read`], for an item of an array that starts at a multiple of 16 bytes, as the slots of rows do.
+/// A pair of words is then one access, whatever the type's own alignment.
+#[inline(always)]
+pub(crate) unsafe fn read_slot<T: Copy>(at: *const T) -> T {
+    // SAFETY: the caller's.
+    unsafe { load::<T, true>(at) }
+}
+
+/// The same for [`write`].
+#[inline(always)]
+pub(crate) unsafe fn write_slot<T: Copy>(at: *mut T, item: T) {
+    // SAFETY: the caller's.
+    unsafe { store::<T, true>(at, item) }
 }
 
 /// The bits of `word`, or any in place of those that are padding.

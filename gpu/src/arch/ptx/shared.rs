@@ -119,8 +119,9 @@ fn each_access<T>(mut access: impl FnMut(usize)) {
 #[repr(C, align(16))]
 struct Aligned<T>(MaybeUninit<T>);
 
-/// Accesses that may race. They are volatile, which PTX treats as relaxed, so a race mixes the words
-/// of the values that were stored and does no more.
+/// Accesses that may race. PTX, unlike Rust, gives a race between accesses of one size a meaning: each
+/// load gets some word that was stored. They are not volatile, since the assembler takes a loop with a
+/// volatile load for a wait, and lets the lanes of a warp part in it.
 impl Shared {
     /// Needs an item of an array that starts at a multiple of 16 bytes, and any bits to be a `T`.
     #[inline(always)]
@@ -135,19 +136,19 @@ impl Shared {
                 let words = to.cast::<MaybeUninit<u32>>();
                 match const { width::<T>() } {
                     1 => {
-                        asm!("ld.volatile.shared.u8 {}, [{}];", lateout(reg16) *to, in(reg32) from,
+                        asm!("ld.shared.u8 {}, [{}];", lateout(reg16) *to, in(reg32) from,
                         options(nostack))
                     }
-                    2 => asm!("ld.volatile.shared.b16 {}, [{}];",
+                    2 => asm!("ld.shared.b16 {}, [{}];",
                         lateout(reg16) *to.cast::<MaybeUninit<u16>>(), in(reg32) from, options(nostack)),
                     4 => {
-                        asm!("ld.volatile.shared.b32 {}, [{}];", lateout(reg32) *words, in(reg32) from,
+                        asm!("ld.shared.b32 {}, [{}];", lateout(reg32) *words, in(reg32) from,
                         options(nostack))
                     }
-                    8 => asm!("ld.volatile.shared.v2.b32 {{{}, {}}}, [{}];", lateout(reg32) *words,
+                    8 => asm!("ld.shared.v2.b32 {{{}, {}}}, [{}];", lateout(reg32) *words,
                         lateout(reg32) *words.add(1), in(reg32) from, options(nostack)),
                     _ => {
-                        asm!("ld.volatile.shared.v4.b32 {{{}, {}, {}, {}}}, [{}];", lateout(reg32) *words,
+                        asm!("ld.shared.v4.b32 {{{}, {}, {}, {}}}, [{}];", lateout(reg32) *words,
                         lateout(reg32) *words.add(1), lateout(reg32) *words.add(2),
                         lateout(reg32) *words.add(3), in(reg32) from, options(nostack))
                     }
@@ -170,15 +171,15 @@ impl Shared {
                 let (to, from) = (self.offset(offset as u32).0, bytes.add(offset));
                 let words = from.cast::<MaybeUninit<u32>>();
                 match const { width::<T>() } {
-                    1 => asm!("st.volatile.shared.u8 [{}], {};", in(reg32) to, in(reg16) *from,
+                    1 => asm!("st.shared.u8 [{}], {};", in(reg32) to, in(reg16) *from,
                         options(nostack)),
-                    2 => asm!("st.volatile.shared.b16 [{}], {};", in(reg32) to,
+                    2 => asm!("st.shared.b16 [{}], {};", in(reg32) to,
                         in(reg16) *from.cast::<MaybeUninit<u16>>(), options(nostack)),
-                    4 => asm!("st.volatile.shared.b32 [{}], {};", in(reg32) to, in(reg32) *words,
+                    4 => asm!("st.shared.b32 [{}], {};", in(reg32) to, in(reg32) *words,
                         options(nostack)),
-                    8 => asm!("st.volatile.shared.v2.b32 [{}], {{{}, {}}};", in(reg32) to,
+                    8 => asm!("st.shared.v2.b32 [{}], {{{}, {}}};", in(reg32) to,
                         in(reg32) *words, in(reg32) *words.add(1), options(nostack)),
-                    _ => asm!("st.volatile.shared.v4.b32 [{}], {{{}, {}, {}, {}}};", in(reg32) to,
+                    _ => asm!("st.shared.v4.b32 [{}], {{{}, {}, {}, {}}};", in(reg32) to,
                         in(reg32) *words, in(reg32) *words.add(1), in(reg32) *words.add(2),
                         in(reg32) *words.add(3), options(nostack)),
                 }
