@@ -7,5 +7,6 @@
 
 mod environments;
 mod errors;
+mod options;
 mod project;
 mod rebuilds;

@@ -8,10 +8,11 @@
 //! - finding races: `note_access`, `note_warp_sync`;
 //! - memory: `read`, `write`, `read_slot`, `write_slot`, `load_two`, `freeze`, `fence`, `fence_block`, [`Word`] for `u32` and
 //!   `u64`, `Shared` and `ReadOnly`;
-//! - maths, for `f32` and `f64`: `sqrt`, `rsqrt`, `fma`, `atan2` and rounding;
-//! - tuning: `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `reconverge`, `prefetch`,
+//! - maths, for `f32` and `f64`: `sqrt`, `rsqrt`, `fma`, `quick_fma` and rounding;
+//! - tuning: `CHAINS`, `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `reconverge`, `prefetch`,
 //!   `sort_alone`, `opaque`.
 
+mod angle;
 pub(crate) mod bits;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
@@ -19,6 +20,7 @@ pub mod cpu;
 pub mod ptx;
 mod words;
 
+pub(crate) use angle::{atan2_f32, atan2_f64};
 #[cfg(not(target_arch = "nvptx64"))]
 pub(crate) use cpu::target::*;
 #[cfg(target_arch = "nvptx64")]

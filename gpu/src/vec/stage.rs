@@ -14,6 +14,7 @@ use crate::launch::{FromHost, Needs, Param, Setup};
 use crate::plain::Layout;
 use crate::scope::Group;
 use crate::storage::{Mark, RawStorage};
+use crate::unroll::{items_within, unrolled};
 
 /// Appends to a `DeviceVec` in batches. The host passes `&mut vec`.
 ///
@@ -72,7 +73,7 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
     type View<'a> = Stage<'a, T>;
 
     const LAYOUT: Layout = Layout::named("Stage").and(T::LAYOUT);
-    // With 16 items a thread, the 32 slots of a `u32` seldom fill before the end, even if some items
+    // With 16 items a thread, the slots of a `u32` seldom fill before the end, even if some items
     // push several. A warp that flushed early would keep its block waiting there.
     const NEEDS: Needs =
         Needs { stages: 1, items_per_thread: 16, cooperative: false, ..Needs::block(16) };
@@ -235,9 +236,13 @@ impl<T: Plain> Slots<T> {
                     k += run;
                 }
             } else {
-                let (mut rounds, mut k) = (Rounds::new(vec, group, start), 0);
-                while rounds.put(k < len, || item(k)) {
-                    k += 1;
+                let (mut rounds, mut k, mut goes_on) = (Rounds::new(vec, group, start), 0, true);
+                while goes_on {
+                    // Rounds that go together share the loop's cost, and overlap their loads.
+                    unrolled!(_round < items_within(16, size_of::<T>(), 4) => {
+                        goes_on = rounds.put(k < len, || item(k));
+                        k += 1;
+                    });
                 }
             }
         }

@@ -36,8 +36,6 @@ pub(crate) struct Traits {
     pub model: String,
     /// The most shared memory that a block can have.
     pub shared_bytes: u32,
-    /// The shared memory that a thread's stages should share.
-    pub stage_bytes: u32,
     /// The size of a block when the kernel has no preference.
     pub block_threads: u32,
     /// The most that it should be when warps or blocks take the items.
@@ -149,6 +147,9 @@ impl Geometry {
 pub(crate) trait Function: Send + Sync {
     /// The largest block, which the registers that the kernel uses may limit.
     fn most_block_threads(&self) -> u32;
+
+    /// The shared memory that a thread's stages should share.
+    fn stage_bytes(&self) -> u32;
 
     /// How many such blocks the device holds at once.
     fn resident_blocks(&self, block_threads: u32, shared_bytes: u32) -> Result<u32>;

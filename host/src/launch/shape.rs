@@ -169,7 +169,7 @@ impl Shape {
         let fixed_bytes = fixed_bytes(needs, threads);
         let spare = device.shared_bytes.saturating_sub(fixed_bytes);
         let stage_bytes =
-            (device.stage_bytes.min(spare / threads) / needs.stages.max(1)).max(16) & !15;
+            (function.stage_bytes().min(spare / threads) / needs.stages.max(1)).max(16) & !15;
         let shared_bytes = fixed_bytes.saturating_add(needs.stages * stage_bytes * threads);
         if shared_bytes > device.shared_bytes {
             return Err(invalid(format!(

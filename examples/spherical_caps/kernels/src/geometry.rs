@@ -154,7 +154,7 @@ impl<R: Real> Direction<R> {
     #[inline(always)]
     pub fn theta(self) -> R {
         let angle = self.1.atan2(self.0);
-        let theta = if angle < R::ZERO { angle + R::TAU } else { angle.abs() };
+        let theta = (angle + if angle < R::ZERO { R::TAU } else { R::ZERO }).abs();
         if theta < R::TAU { theta } else { R::ZERO }
     }
 

@@ -97,11 +97,15 @@ impl<R: Real> SortKey for Crossing<R> {
 
     #[inline(always)]
     fn precedes(&self, other: &Self) -> bool {
-        let words = |&Self { theta, vertex }: &Self| match size_of::<R>() {
-            4 => (u64::from(cast::<_, u32>(theta)) << 32 | u64::from(vertex), 0),
-            _ => (cast::<_, u64>(theta), vertex),
+        let number = |&Self { theta, vertex }: &Self| {
+            let bits = if size_of::<R>() == 4 {
+                cast::<_, u32>(theta).into()
+            } else {
+                cast::<_, u64>(theta)
+            };
+            u128::from(bits) << 32 | u128::from(vertex)
         };
-        words(self).precedes(&words(other))
+        number(self) < number(other)
     }
 }
 
@@ -149,7 +153,7 @@ pub fn cross_circles<R: Real>(
             continue;
         }
         block.stride(count).for_each(|j| pair_counts.set(j, 0));
-        load_caps(&block, &caps, count, |j| spheres.cap(first + i, neighbours[j]));
+        load_caps(&block, &warp, &caps, count, |j| spheres.cap(first + i, neighbours[j]));
 
         block.stride(pairs_among(count)).for_each(|number| {
             let [j, k] = nth_pair(number);
@@ -193,6 +197,7 @@ pub fn cross_circles<R: Real>(
 #[inline(always)]
 fn load_caps<R: Real>(
     block: &Block,
+    warp: &Warp,
     caps: &SharedSlice<Cap<R>>,
     count: usize,
     cap: impl Fn(usize) -> Cap<R>,
@@ -202,9 +207,11 @@ fn load_caps<R: Real>(
     }
     block.sync();
     let mut aligned = 0_u32;
-    for number in block.stride(pairs_among(count)) {
-        let [j, k] = nth_pair(number);
-        aligned |= u32::from(caps.get(j).is_aligned_with(&caps.get(k)));
+    for k in block.warp_stride(count) {
+        let later = caps.get(k);
+        for j in warp.stride(k) {
+            aligned |= u32::from(caps.get(j).is_aligned_with(&later));
+        }
     }
     if block.reduce(aligned, |a, b| a | b) == 0 {
         return;
@@ -223,14 +230,13 @@ fn load_caps<R: Real>(
     block.sync();
 }
 
-/// Counts the exposed vertices of `pool`.
+/// Adds the number of exposed vertices in `pool` to `count`.
 #[kernel(instances(<f32>, <f64>))]
-pub fn count_exposed<R: Real>(
-    thread: Thread,
-    pool: Items<VertexPair<R>>,
-    count: LastBlock<usize, usize>,
-) {
-    let vertices = thread.grid_stride(pool.len()).flat_map(|i| &pool[i].0);
-    let own = vertices.map(|vertex| vertex.exposed as usize).sum();
-    count.finish(own, |a, b| a + b, |all, count| *count = all);
+pub fn count_exposed<R: Real>(thread: Thread, pool: Items<VertexPair<R>>, count: Atomics<usize>) {
+    let exposed = |VertexPair([a, b]): &VertexPair<R>| (a.exposed + b.exposed) as usize;
+    let own = thread.grid_stride(pool.len()).map(|i| exposed(&pool[i])).sum();
+    // Few vertices are, so few threads queue for the count.
+    if own > 0 {
+        count[0].fetch_add(own);
+    }
 }

@@ -1,7 +1,5 @@
 //! The maths that the GPU does in its own way.
 
-pub(crate) use libm::{atan2 as atan2_f64, atan2f as atan2_f32};
-
 macro_rules! from_std {
     ($($name:ident($($argument:ident),*): $float:ident = $method:ident;)*) => {$(
         #[inline(always)]
@@ -31,4 +29,15 @@ pub(crate) fn rsqrt_f32(x: f32) -> f32 {
 #[inline(always)]
 pub(crate) fn rsqrt_f64(x: f64) -> f64 {
     x.sqrt().recip()
+}
+
+/// `a * b + c`, fused or not. Unless the build names a newer processor, to fuse it is a call.
+#[inline(always)]
+pub(crate) fn quick_fma_f32(a: f32, b: f32, c: f32) -> f32 {
+    a * b + c
+}
+
+#[inline(always)]
+pub(crate) fn quick_fma_f64(a: f64, b: f64, c: f64) -> f64 {
+    a * b + c
 }

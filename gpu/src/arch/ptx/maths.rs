@@ -29,3 +29,5 @@ instruction! {
     ceil_f32(x ", {}"): f32, reg32 = "cvt.rpi.f32.f32";
     ceil_f64(x ", {}"): f64, reg64 = "cvt.rpi.f64.f64";
 }
+
+pub(crate) use {fma_f32 as quick_fma_f32, fma_f64 as quick_fma_f64};

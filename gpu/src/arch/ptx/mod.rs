@@ -3,7 +3,6 @@
 //! Neither compiler knows that inline PTX is convergent, and both may copy it into the arms of a
 //! branch. So barriers use the unaligned form, and each warp instruction names its lanes.
 
-mod angle;
 mod atomic;
 mod entry;
 mod items;
@@ -16,7 +15,7 @@ mod tuning;
 pub(super) mod target {
     pub use super::entry::ReadOnly;
     pub(crate) use super::{
-        angle::*, atomic::*, items::*, maths::*, position::*, shared::*, sync::*, tuning::*,
+        atomic::*, items::*, maths::*, position::*, shared::*, sync::*, tuning::*,
     };
 }
 

@@ -5,6 +5,9 @@ use core::arch::asm;
 /// A misused collective mixes values that are valid in any mixture, so no time goes on checks.
 pub(crate) const CHECKS_COLLECTIVES: bool = false;
 
+/// Other warps hide the wait for each step of a polynomial, so it is evaluated in one part.
+pub(crate) const CHAINS: usize = 1;
+
 /// What a block's size must be a multiple of for [`whole_warp_mask`] to hold.
 pub(crate) const WHOLE_WARPS: u32 = crate::arch::WARP;
 

@@ -27,8 +27,6 @@ impl Cpu {
             name: "cpu".to_owned(),
             model: "this computer's processor".to_owned(),
             shared_bytes: 1 << 20,
-            // Cores contend for the counter's cache line, so flushes should be rare.
-            stage_bytes: 1024,
             block_threads: 32,
             team_threads: 1,
             line_threads: 1,
@@ -38,11 +36,10 @@ impl Cpu {
         };
         let traits = match seed {
             None => fast,
-            // Two warps a block, and stages that for most seeds fill often, reach the paths where bugs hide.
+            // Two warps a block reach the paths where bugs hide.
             Some(seed) => Traits {
                 name: format!("cpu:{seed}"),
                 model: format!("one core, shuffling threads by seed {seed}"),
-                stage_bytes: if seed % 3 == 1 { 128 } else { 32 },
                 block_threads: 64,
                 team_threads: 64,
                 line_threads: 32,
@@ -108,6 +105,16 @@ struct Body {
 impl Function for Body {
     fn most_block_threads(&self) -> u32 {
         1024
+    }
+
+    fn stage_bytes(&self) -> u32 {
+        match self.seed {
+            // Cores contend for the counter's cache line, so flushes should be rare.
+            None => 1024,
+            // For most seeds, stages fill often.
+            Some(seed) if seed % 3 == 1 => 128,
+            Some(_) => 32,
+        }
     }
 
     fn resident_blocks(&self, _: u32, _: u32) -> Result<u32> {

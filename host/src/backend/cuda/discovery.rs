@@ -72,12 +72,8 @@ pub(super) fn multiprocessors(device: CUdevice) -> Result<u32> {
     attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
 }
 
-/// A thread's stages on a multiprocessor that has this much shared memory and this many threads.
-///
-/// They leave room for three quarters of the threads, which is all that the registers of such kernels
-/// allow. More than 128 bytes gain nothing, and take from the cache.
-fn stage_bytes(shared_bytes: u32, threads: u32) -> u32 {
-    (shared_bytes / (threads * 3 / 4).max(1)).clamp(16, 128) & !15
+pub(super) fn shared_bytes_each(device: CUdevice) -> Result<u32> {
+    attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)
 }
 
 /// Describes a GPU, with no context as yet, or refuses one that is too old.
@@ -97,8 +93,6 @@ pub(super) fn describe(device: CUdevice) -> Result<Traits> {
     }
     let threads_each =
         attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
-    let shared_each =
-        attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?;
     Ok(Traits {
         identity: Identity::Cuda { context: 0 },
         name,
@@ -107,22 +101,10 @@ pub(super) fn describe(device: CUdevice) -> Result<Traits> {
             device,
             Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
         )?,
-        stage_bytes: stage_bytes(shared_each, threads_each),
         block_threads: 256,
         team_threads: 128,
         line_threads: 32,
         busy_threads: (multiprocessors(device)? * threads_each) as usize,
         most_blocks: None,
     })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn stages_follow_the_shared_memory_of_the_card() {
-        let (turing, ampere_consumer, hopper) = ((64, 1024), (100, 1536), (228, 2048));
-        let stages = [turing, ampere_consumer, hopper]
-            .map(|(kibibytes, threads)| super::stage_bytes(kibibytes << 10, threads));
-        assert_eq!(stages, [80, 80, 128]);
-    }
 }

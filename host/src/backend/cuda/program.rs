@@ -168,13 +168,21 @@ impl Program for Module {
             Ok(()) if recorded_layout(self.ptx, entry.symbol) != Some(entry.layout) => {
                 Err(Error::LayoutMismatch { kernel })
             }
-            Ok(()) => Ok(Arc::new(CudaFunction {
-                module: Arc::clone(&loaded),
-                raw,
-                name: entry.name,
-                most_threads: most_threads as u32,
-                multiprocessors: discovery::multiprocessors(cuda.device)?,
-            })),
+            Ok(()) => {
+                let mut function = CudaFunction {
+                    module: Arc::clone(&loaded),
+                    raw,
+                    name: entry.name,
+                    most_threads: most_threads as u32,
+                    multiprocessors: discovery::multiprocessors(cuda.device)?,
+                    stage_bytes: 0,
+                };
+                let threads = cuda.traits.block_threads.min(function.most_threads);
+                let blocks = function.resident_blocks(threads, 0)? / function.multiprocessors;
+                let shared_bytes = discovery::shared_bytes_each(cuda.device)?;
+                function.stage_bytes = stage_bytes(shared_bytes, blocks, threads);
+                Ok(Arc::new(function))
+            }
         }
     }
 }
@@ -185,6 +193,14 @@ struct CudaFunction {
     name: &'static str,
     most_threads: u32,
     multiprocessors: u32,
+    stage_bytes: u32,
+}
+
+/// The largest stages that leave a multiprocessor room for all the blocks that its registers do. Below
+/// 80 bytes a thread would flush too often, and above 128 it gains nothing.
+fn stage_bytes(shared_bytes: u32, blocks: u32, threads: u32) -> u32 {
+    // The driver keeps 1 KiB of each block's, and a stage has a header.
+    ((shared_bytes / blocks).saturating_sub(1024 + 128) / threads).clamp(80, 128) & !15
 }
 
 // SAFETY: as for its module.
@@ -195,6 +211,10 @@ unsafe impl Sync for CudaFunction {}
 impl Function for CudaFunction {
     fn most_block_threads(&self) -> u32 {
         self.most_threads
+    }
+
+    fn stage_bytes(&self) -> u32 {
+        self.stage_bytes
     }
 
     fn resident_blocks(&self, block_threads: u32, shared_bytes: u32) -> Result<u32> {
@@ -251,5 +271,17 @@ impl Function for CudaFunction {
             }
             other => other,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn stages_follow_the_shared_memory_of_the_card() {
+        // An H100 with a light kernel and a heavier one, and an RTX 3090 with each.
+        let cases = [(228, 8), (228, 6), (100, 6), (100, 3)];
+        let stages =
+            cases.map(|(kibibytes, blocks)| super::stage_bytes(kibibytes << 10, blocks, 256));
+        assert_eq!(stages, [96, 128, 80, 128]);
     }
 }
