@@ -7,7 +7,7 @@ use warpvec_gpu::prelude::*;
 /// The side of a tile.
 pub const TILE: usize = 32;
 /// The rows of a tile that a block's threads span.
-pub const ROWS_AT_ONCE: usize = 8;
+pub const ROWS_AT_ONCE: usize = 4;
 const STEPS: usize = TILE / ROWS_AT_ONCE;
 /// The spare column puts the items of a tile's column in different banks.
 const PITCH: usize = TILE + 1;

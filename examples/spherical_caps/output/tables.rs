@@ -6,9 +6,8 @@ use std::mem;
 use caps_kernels::geometry::Sphere;
 use caps_kernels::vector::Vector;
 use rayon::prelude::*;
-use warpvec_gpu::Real;
 
-use crate::pipeline::{Entry, Lists};
+use crate::pipeline::{Entry, Lists, Precision};
 
 pub const VERTEX_HEADER: &str = "sphere,cap,theta,other,x,y,z,exposed";
 
@@ -18,7 +17,7 @@ pub fn write_areas(out: &mut dyn Write, areas: &[f64]) -> io::Result<()> {
 }
 
 /// Formats a group of spheres on all cores, while it writes the group before.
-pub fn write_vertices<R: Real>(
+pub fn write_vertices<R: Precision>(
     out: &mut dyn Write,
     spheres: &[Sphere],
     lists: &Lists<R>,
@@ -45,10 +44,15 @@ pub fn write_vertices<R: Real>(
     write(out, &ready)
 }
 
-fn format_entries<R: Real>(text: &mut Vec<u8>, own: &Sphere, entries: &[Entry<R>]) {
+fn format_entries<R: Precision>(text: &mut Vec<u8>, own: &Sphere, entries: &[Entry<R>]) {
+    // Twice as fast as `{:?}`, and floats are most of the work.
+    let mut buffers = [ryu::Buffer::new(); 4];
     for &Entry { sphere, cap, theta, other, vertex } in entries {
-        let Vector([x, y, z]) = own.centre + vertex.point.cast() * own.radius;
-        writeln!(text, "{sphere},{cap},{theta:?},{other},{x:?},{y:?},{z:?},{}", vertex.exposed)
+        let (Vector(point), [a, b, c, d]) =
+            (own.centre + vertex.point.cast() * own.radius, &mut buffers);
+        let (theta, x, y, z) =
+            (a.format(theta), b.format(point[0]), c.format(point[1]), d.format(point[2]));
+        writeln!(text, "{sphere},{cap},{theta},{other},{x},{y},{z},{}", vertex.exposed)
             .expect("a vector takes all that is written to it");
     }
 }

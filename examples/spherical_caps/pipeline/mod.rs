@@ -19,7 +19,7 @@ pub use grid::Grid;
 pub use vertices::{Batch, Vertices};
 
 /// `f32` or `f64`, with the library's kernels for caps of that precision.
-pub trait Precision: Real {
+pub trait Precision: Real + ryu::Float {
     type CapRows: RowKernels<Item = Cap<Self>>;
     const CAP_ROWS: Self::CapRows;
 }

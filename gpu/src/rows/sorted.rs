@@ -189,7 +189,9 @@ unsafe fn push<T: Copy>(row: &Row<T>, item: T) -> Result<(), u64> {
         if slot < row.capacity {
             arch::write_slot(row.slots.add(slot), item);
         }
-        group.sync();
+        if !group.is_alone() {
+            group.sync();
+        }
         if group.rank() == 0 {
             // Only the first claim finds no high bit, since it stays pending until it has set this one.
             let touched = if word <= COUNT { TOUCHED } else { 0 };

@@ -114,11 +114,12 @@ impl Group {
     /// Runs `work` in the lowest lane, and gives all of them its result.
     #[inline(always)]
     pub fn once(self, work: impl FnOnce() -> u64) -> u64 {
-        if arch::deals_stretches() && self.is_alone() {
-            return work();
-        }
         let leader = self.mask.trailing_zeros();
         let result = if arch::lane() == leader { work() } else { 0 };
+        // The GPU takes the groups of a warp through a shuffle one by one, and there may be 32.
+        if self.is_alone() {
+            return result;
+        }
         // SAFETY: the leader is in the group.
         unsafe { self.shuffle(result, leader) }
     }

@@ -71,16 +71,20 @@ unsafe fn merge<T: AnyBits + SortKey>(group: Group, slots: SharedSlice<'_, T>, l
         // From the top down, so that no item is overwritten before it has moved.
         let mut top = len;
         while top > first {
-            let moves = group.rank() < top - first;
-            let from = if moves { top - 1 - group.rank() } else { first };
+            let bottom = top.saturating_sub(group.len()).max(first);
+            let (moves, from) = (bottom + group.rank() < top, (bottom + group.rank()).min(top - 1));
             let moved = slots.slot(from).load::<T>();
-            let to = lanes_of(newcomers)
-                .fold(from, |to, lane| to + u32::from(group.shuffle(place, lane) <= from));
+            // Most newcomers go below all these items, or above them.
+            let (below, among) =
+                (group.ballot(place <= bottom), group.ballot(bottom < place && place < top));
+            let to = lanes_of(among).fold(from + below.count_ones(), |to, lane| {
+                to + u32::from(group.shuffle(place, lane) <= from)
+            });
             group.sync();
             if moves && to < capacity {
                 slots.slot(to).store(moved);
             }
-            top = top.saturating_sub(group.len());
+            top = bottom;
         }
         group.sync();
         if place + ahead < capacity {
