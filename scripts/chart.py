@@ -23,13 +23,16 @@ COUNTS = ("count-64", "count-1024", "count-1m", "count-1m-sorted")
 COMPARISONS = [
     Comparison(case, ours, peer)
     for cases, ours, peer in [
+        (("vertices-50k",), "f32", "cuda-on-chip"),
         (FILTERS, "direct", "cuda-atomic"),
         ((*FILTERS, "expand", "expand-heavy"), "staged", "cuda-atomic"),
+        (FILTERS, "staged-loop", "cuda-staged"),
         ((*FILTERS, "filter-vertex"), "tile", "cub"),
         ((*FILTERS, "filter-vertex"), "ordered", "cub"),
         ((*ROWS, "rows-48-skewed"), "bulk", "cub-radix"),
         (ROWS, "sort-rows", "cub-segmented"),
         ((*ROWS, "rows-pairs"), "insert-sorted", "cuda-locked"),
+        (("transpose", "histogram"), "shared", "cuda-shared"),
         (COUNTS, "map", "cuda-table"),
         (("launch",), "safe", "cust"),
     ]

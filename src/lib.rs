@@ -19,3 +19,7 @@ mod from_cuda {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/overflow-and-safety.md")]
 mod overflow_and_safety {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/on-the-chip.md")]
+mod on_the_chip {}

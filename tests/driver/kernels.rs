@@ -38,9 +38,12 @@ kernels! {
     total(Items<u32>, LastBlock<u32, u32>);
 }
 
-/// The kernel's own entry point, and the one that settles its arguments.
+/// The kernel's own entry point, and those that settle its arguments.
 fn entries<K: Kernel + Compiled>() -> String {
-    entry::<K>(layout_of::<K>()) + &entry::<Job<Settle<K>>>(layout_of::<Job<Settle<K>>>())
+    fn true_entry<K: Kernel + Compiled>() -> String {
+        entry::<K>(layout_of::<K>())
+    }
+    true_entry::<K>() + &true_entry::<Job<Settle<K, 0>>>() + &true_entry::<Job<Settle<K, 1>>>()
 }
 
 /// An empty entry point for `K`, which records `layout`.

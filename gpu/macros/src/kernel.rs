@@ -188,19 +188,20 @@ fn implement_body(function: &ItemFn) -> Result<TokenStream> {
 }
 
 fn instantiate(ty: TokenStream, name: &str, symbol: &str) -> TokenStream {
-    let settle_symbol = format!("settle_{symbol}");
+    let [first_pass, second_pass] = [0, 1].map(|pass| format!("settle{pass}_{symbol}"));
     quote! {
         #[automatically_derived]
         unsafe impl ::warpvec_gpu::Compiled for #ty {
             const NAME: &'static str = ::core::concat!(::core::module_path!(), "::", #name);
             const SYMBOL: &'static str = #symbol;
-            const SETTLE_SYMBOL: &'static str = #settle_symbol;
+            const SETTLE_SYMBOLS: [&'static str; 2] = [#first_pass, #second_pass];
         }
 
         const _: () = ::warpvec_gpu::__private::check_arguments::<#ty>();
 
         ::warpvec_gpu::__entry!(#symbol, #ty);
-        // A macro cannot ask whether a parameter needs settling. If none does, this one is empty.
-        ::warpvec_gpu::__entry!(#settle_symbol, ::warpvec_gpu::__private::Job<::warpvec_gpu::__private::Settle<#ty>>);
+        // A macro cannot ask whether a parameter needs settling. If none does, these are empty.
+        ::warpvec_gpu::__entry!(#first_pass, ::warpvec_gpu::__private::Job<::warpvec_gpu::__private::Settle<#ty, 0>>);
+        ::warpvec_gpu::__entry!(#second_pass, ::warpvec_gpu::__private::Job<::warpvec_gpu::__private::Settle<#ty, 1>>);
     }
 }

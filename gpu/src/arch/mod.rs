@@ -6,11 +6,11 @@
 //! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
 //! - waiting and failing: `barrier`, `spin`, `back_off`, `fail_on_unwind`, `fail!`;
 //! - finding races: `note_access`, `note_warp_sync`;
-//! - memory: `read`, `write`, `read_slot`, `write_slot`, `load_two`, `freeze`, `fence`, `fence_block`, [`Word`] for `u32` and
-//!   `u64`, `Shared` and `ReadOnly`;
+//! - memory: `read`, `write`, `read_slot`, `write_slot`, `write_streaming`, `load_two`, `freeze`,
+//!   `fence`, `fence_block`, [`Word`] for `u32` and `u64`, `Shared` and `ReadOnly`;
 //! - maths, for `f32` and `f64`: `sqrt`, `rsqrt`, `fma`, `quick_fma` and rounding;
-//! - tuning: `CHAINS`, `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `reconverge`, `prefetch`,
-//!   `sort_alone`, `opaque`.
+//! - tuning: `CHAINS`, `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `reconverge`,
+//!   `prefetch`, `sort_alone`, `opaque`.
 
 mod angle;
 pub(crate) mod bits;

@@ -94,7 +94,7 @@ pub unsafe trait Chain: 'static {
     unsafe fn inherit(raw: &Self::Raw, mark: Mark);
     fn shortfall(state: &Self::State) -> Shortfall;
     /// Settles only the argument that `work` names, where this chain's first is number `first`.
-    unsafe fn settle(first: u32, work: &Unsettled, setup: Setup);
+    unsafe fn settle(first: u32, pass: u32, work: &Unsettled, setup: Setup);
 }
 
 // SAFETY: has no parameters.
@@ -117,7 +117,7 @@ unsafe impl Chain for () {
     fn shortfall((): &()) -> Shortfall {
         Shortfall::NONE
     }
-    unsafe fn settle(_: u32, _: &Unsettled, _: Setup) {}
+    unsafe fn settle(_: u32, _: u32, _: &Unsettled, _: Setup) {}
 }
 
 // SAFETY: passes each call on to the first parameter, and then to the rest.
@@ -171,13 +171,13 @@ unsafe impl<Head: Param, Tail: Chain> Chain for Cons<Head, Tail> {
     }
 
     #[inline(always)]
-    unsafe fn settle(first: u32, work: &Unsettled, setup: Setup) {
+    unsafe fn settle(first: u32, pass: u32, work: &Unsettled, setup: Setup) {
         let next = first + <Head::Source as Source>::ARGUMENTS;
         unsafe {
             if (first..next).contains(&work.argument) {
-                Head::settle(work, setup)
+                Head::settle(pass, work, setup)
             } else {
-                Tail::settle(next, work, setup)
+                Tail::settle(next, pass, work, setup)
             }
         }
     }

@@ -83,9 +83,9 @@ pub unsafe trait Compiled {
     #[doc(hidden)]
     const SYMBOL: &'static str;
 
-    /// The name of the entry point that settles its arguments.
+    /// The names of the entry points that settle its arguments, by pass.
     #[doc(hidden)]
-    const SETTLE_SYMBOL: &'static str;
+    const SETTLE_SYMBOLS: [&'static str; 2];
 }
 
 /// What the host decided about a launch.

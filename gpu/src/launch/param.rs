@@ -11,8 +11,6 @@ use crate::storage::{Mark, RawStorage, Shortfall};
 pub struct Unsettled {
     /// Which of the kernel's arguments it is.
     pub argument: u32,
-    /// Which of those launches this is, as the view numbers them.
-    pub pass: u32,
     /// The scratch that the view asks for in this pass.
     pub scratch: *mut u64,
     /// The container, which nothing else reaches.
@@ -75,8 +73,9 @@ pub unsafe trait Param: 'static {
     }
 
     /// Does one thread's part of a launch that prepares for the view, or finishes what it left undone.
+    /// A view has up to two such passes.
     #[inline(always)]
-    unsafe fn settle(_work: &Unsettled, _setup: Setup) {}
+    unsafe fn settle(_pass: u32, _work: &Unsettled, _setup: Setup) {}
 }
 
 // SAFETY: each thread gets a copy.

@@ -63,5 +63,5 @@ unsafe impl<R: Routine> Compiled for Job<R> {
     const NAME: &'static str = R::NAME;
     const SYMBOL: &'static str = R::SYMBOL;
     // A routine has no argument to settle.
-    const SETTLE_SYMBOL: &'static str = "";
+    const SETTLE_SYMBOLS: [&'static str; 2] = [""; 2];
 }

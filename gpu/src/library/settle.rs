@@ -9,21 +9,22 @@ use crate::plain::Layout;
 /// Settles one argument of the kernel `K`.
 ///
 /// Its code depends on the type of the items, and only a kernel's own macro knows that type for the
-/// GPU. So each kernel has such an entry point, which for most is empty.
+/// GPU. So each kernel has an entry point for each pass, and for most they are empty. Were the two
+/// one, the lighter pass would pay for the registers of the heavier.
 #[repr(C)]
-pub struct Settle<K>(pub Unsettled, pub PhantomData<K>);
+pub struct Settle<K, const PASS: u32>(pub Unsettled, pub PhantomData<K>);
 
-impl<K> Clone for Settle<K> {
+impl<K, const PASS: u32> Clone for Settle<K, PASS> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<K> Copy for Settle<K> {}
+impl<K, const PASS: u32> Copy for Settle<K, PASS> {}
 
-impl<K: Kernel + Compiled> Routine for Settle<K> {
+impl<K: Kernel + Compiled, const PASS: u32> Routine for Settle<K, PASS> {
     const NAME: &'static str = K::NAME;
-    const SYMBOL: &'static str = K::SETTLE_SYMBOL;
+    const SYMBOL: &'static str = K::SETTLE_SYMBOLS[PASS as usize];
     const ITEMS: Layout = K::Chain::LAYOUT;
     // A sort asks the most of a launch.
     const NEEDS: Needs = Needs {
@@ -35,6 +36,6 @@ impl<K: Kernel + Compiled> Routine for Settle<K> {
     #[inline(always)]
     unsafe fn run(&self, setup: Setup) {
         // SAFETY: the caller's.
-        unsafe { K::Chain::settle(0, &self.0, setup) }
+        unsafe { K::Chain::settle(0, PASS, &self.0, setup) }
     }
 }

@@ -182,15 +182,11 @@ unsafe impl<T: Plain> Param for PackedPusher<'static, T> {
     }
 
     #[inline(always)]
-    unsafe fn settle(work: &Unsettled, _: Setup) {
+    unsafe fn settle(pass: u32, work: &Unsettled, _: Setup) {
         let staging = Staging::<T>::new(work.storage, work.scratch);
         // SAFETY: `Param`'s contract.
         unsafe {
-            if work.pass == Staging::<T>::TAKE_OUT {
-                staging.take_out()
-            } else {
-                staging.put_back()
-            }
+            if pass == Staging::<T>::TAKE_OUT { staging.take_out() } else { staging.put_back() }
         }
     }
 }

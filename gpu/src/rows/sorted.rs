@@ -92,11 +92,11 @@ unsafe impl<T: SortKey> Param for SortedRows<'static, T> {
 
     /// The passes are the two launches of a [`RowSort`].
     #[inline(always)]
-    unsafe fn settle(work: &Unsettled, setup: Setup) {
+    unsafe fn settle(pass: u32, work: &Unsettled, setup: Setup) {
         let sort = RowSort::<T>::new(work.storage, false, work.scratch);
         // SAFETY: `Param`'s contract, and each row is dealt to one thread.
         unsafe {
-            if work.pass != 0 {
+            if pass != 0 {
                 return sort.sort_long_rows(setup);
             }
             sort.sort_short_rows(setup, |index| {
@@ -187,7 +187,8 @@ unsafe fn push<T: Copy>(row: &Row<T>, item: T) -> Result<(), u64> {
         }
         let slot = (word & COUNT) as usize + group.rank() as usize;
         if slot < row.capacity {
-            arch::write_slot(row.slots.add(slot), item);
+            // The count must stay in the cache until it is changed again below.
+            arch::write_streaming(row.slots.add(slot), item);
         }
         if !group.is_alone() {
             group.sync();
@@ -196,7 +197,10 @@ unsafe fn push<T: Copy>(row: &Row<T>, item: T) -> Result<(), u64> {
             // Only the first claim finds no high bit, since it stays pending until it has set this one.
             let touched = if word <= COUNT { TOUCHED } else { 0 };
             // Releases the group's slots to `await_slots`.
-            Word::fetch(row.count, Op::Add, touched.wrapping_sub(PENDING), Order::Release);
+            let pending =
+                Word::fetch(row.count, Op::Add, touched.wrapping_sub(PENDING), Order::Release);
+            // Waiting for the word also keeps threads from queueing more than the cache can hold.
+            assert!(pending > COUNT, "a row's count has lost a pending claim");
         }
         if slot < row.capacity { Ok(()) } else { Err(word) }
     }

@@ -27,8 +27,8 @@ pub struct Lending<'a> {
     pub(super) argument: u32,
     /// The words that it asked for.
     pub(crate) scratch: *mut u64,
-    /// Launches the kernel's `Settle`.
-    pub(super) settle: unsafe fn(&Kernels, Shape, Unsettled) -> Result<()>,
+    /// Launches a pass of the kernel's `Settle`.
+    pub(super) settle: unsafe fn(&Kernels, u32, Shape, Unsettled) -> Result<()>,
 }
 
 /// A value that the host can pass for a parameter of type `P`.
@@ -177,9 +177,9 @@ impl Lending<'_> {
         shape: Shape,
         scratch: *mut u64,
     ) -> Result<()> {
-        let work = Unsettled { argument: self.argument, pass, scratch, storage: storage.raw() };
+        let work = Unsettled { argument: self.argument, scratch, storage: storage.raw() };
         // SAFETY: the caller's, and a launch has ordered its stream before it lends.
-        unsafe { (self.settle)(self.kernels, shape, work) }
+        unsafe { (self.settle)(self.kernels, pass, shape, work) }
     }
 
     /// Moves on from an argument that asked for `words`.

@@ -133,8 +133,9 @@ impl Kernels {
     ) -> Result<()> {
         let mut fitted = self.fit::<K>(shape, args.shared_bytes())?;
         if A::SETTLES {
-            // After the kernel, it would be too late to find that the code lacks it.
-            self.function::<Job<Settle<K>>>(false)?;
+            // After the kernel, it would be too late to find that the code lacks them.
+            self.function::<Job<Settle<K, 0>>>(false)?;
+            self.function::<Job<Settle<K, 1>>>(false)?;
         }
 
         // The CPU survives a kernel's failure, and then needs each header to go back to.
@@ -166,8 +167,11 @@ impl Kernels {
             argument: 0,
             scratch: ptr::null_mut(),
             // SAFETY: `Lending::settle` has the routine's contract.
-            settle: |kernels, shape, work| unsafe {
-                kernels.run(shape, Settle::<K>(work, PhantomData))
+            settle: |kernels, pass, shape, work| unsafe {
+                match pass {
+                    0 => kernels.run(shape, Settle::<K, 0>(work, PhantomData)),
+                    _ => kernels.run(shape, Settle::<K, 1>(work, PhantomData)),
+                }
             },
         };
         let words = args.scratch_words(&lending);

@@ -36,7 +36,7 @@ pub(crate) unsafe fn write<T: Copy>(at: *mut T, value: T) {
     unsafe { at.write(value) }
 }
 
-pub(crate) use {read as read_slot, write as write_slot};
+pub(crate) use {read as read_slot, write as write_slot, write as write_streaming};
 
 #[inline(always)]
 pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {

@@ -101,6 +101,26 @@ pub(crate) unsafe fn write_slot<T: Copy>(at: *mut T, item: T) {
     unsafe { store::<T, true>(at, item) }
 }
 
+/// As [`write_slot`], for an item that the launch will probably not touch again. The cache then gives
+/// it up before others.
+#[inline(always)]
+pub(crate) unsafe fn write_streaming<T: Copy>(at: *mut T, item: T) {
+    let words = (&raw const item).cast::<MaybeUninit<u32>>();
+    // SAFETY: the caller's, and the words are the item's.
+    unsafe {
+        match const { (size_of::<T>(), align_of::<T>()) } {
+            (4, 4) => {
+                asm!("st.global.cs.b32 [{}], {};", in(reg64) at, in(reg32) *words, options(nostack))
+            }
+            (8, 4..) => {
+                asm!("st.global.cs.v2.b32 [{}], {{{}, {}}};", in(reg64) at, in(reg32) *words,
+                in(reg32) *words.add(1), options(nostack))
+            }
+            _ => write_slot(at, item),
+        }
+    }
+}
+
 /// The bits of `word`, or any in place of those that are padding.
 #[inline(always)]
 pub(crate) fn freeze(word: MaybeUninit<u32>) -> u32 {
