@@ -113,7 +113,6 @@ pub fn derive_sort_key(item: TokenStream) -> TokenStream {
     sort_key::expand(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
-/// Adds `bound` to each type parameter.
 /// Implements `AnyBits` for a plain struct whose fields all do.
 ///
 /// Derive it only if the struct has no invariant that `unsafe` code relies on: a kernel that races
@@ -134,6 +133,7 @@ pub fn derive_any_bits(item: TokenStream) -> TokenStream {
     any_bits::expand(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
+/// Adds `bound` to each type parameter.
 fn bound_all(generics: &mut syn::Generics, bound: &syn::TypeParamBound) {
     for parameter in generics.type_params_mut() {
         parameter.bounds.push(bound.clone());

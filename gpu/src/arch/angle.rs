@@ -29,7 +29,7 @@ macro_rules! atan2 {
             unrolled!(_doubling < CHAINS.ilog2() as usize => { stride *= stride });
             let mut chains = [0.0; CHAINS];
             unrolled!(i < COEFFICIENTS.len() => {
-                let chain = &mut chains[(COEFFICIENTS.len() - 1 - i) % CHAINS];
+                let chain = &mut chains[(COEFFICIENTS.len() - 1 - i).rem_euclid(CHAINS)];
                 *chain = if i < CHAINS { COEFFICIENTS[i] } else { $fma(*chain, stride, COEFFICIENTS[i]) };
             });
             let mut sum = chains[CHAINS - 1];

@@ -24,12 +24,7 @@ impl Indices {
         let strided = Self::strided(len, rank, ranks);
         if arch::deals_stretches() && len > ranks {
             let stretch = strided.end.div_ceil(ranks);
-            Self {
-                next: rank * stretch,
-                end: strided.end.min((rank + 1) * stretch),
-                step: 1,
-                ..strided
-            }
+            Self { next: rank * stretch, end: strided.end.min((rank + 1) * stretch), step: 1 }
         } else {
             strided
         }
