@@ -25,7 +25,7 @@ fn main() -> Result<()> {
     if let Some(device) = options.device {
         device.set_default();
     }
-    let kernels = Kernels::load(include_kernels!(example_kernels))?;
+    let kernels = Kernels::load(include_kernels!(example_kernels))?.strict();
     let mut groups = DeviceMap::with_capacity(10_000)?;
 
     let records = generate(options.records, 100);

@@ -48,7 +48,7 @@ fn track(device: &Device, histories: &[Vec<Sample>]) -> Result<()> {
     };
     let objects = Vec::from_iter((0..).zip(histories).map(object));
 
-    let kernels = Kernels::load_in(include_kernels!(example_kernels), device)?;
+    let kernels = Kernels::load_in(include_kernels!(example_kernels), device)?.strict();
     let mut objects = DeviceVec::from_slice_in(&objects, device)?;
     for _ in 0..STEPS {
         kernels.launch(append_samples, over(&objects), (&mut objects, STEP))?;

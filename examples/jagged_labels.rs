@@ -20,7 +20,7 @@ fn main() -> Result<()> {
     if let Some(device) = Options::parse().device {
         device.set_default();
     }
-    let kernels = Kernels::load(include_kernels!(example_kernels))?;
+    let kernels = Kernels::load(include_kernels!(example_kernels))?.strict();
 
     label(&kernels, "equal rows", &vec![vec![1; 28]; 47])?;
     label(&kernels, "unequal rows", &Vec::from_iter((0..47).map(|row| vec![1; row % 6 * row])))

@@ -25,7 +25,7 @@ fn main() -> Result<()> {
     if let Some(device) = Options::parse().device {
         device.set_default();
     }
-    let kernels = Kernels::load(include_kernels!(example_kernels))?;
+    let kernels = Kernels::load(include_kernels!(example_kernels))?.strict();
 
     let mut random = fastrand::Rng::with_seed(1);
     let mut point = || Vec3::new(random.f32(), random.f32(), random.f32());

@@ -21,7 +21,7 @@ fn main() -> Result<()> {
     if let Some(device) = Options::parse().device {
         device.set_default();
     }
-    let kernels = Kernels::load(include_kernels!(example_kernels))?;
+    let kernels = Kernels::load(include_kernels!(example_kernels))?.strict();
 
     // The host cannot know how much the pool needs, and leaves that to `launch_growing`.
     let mut pool = DeviceArena::with_capacity(0)?;

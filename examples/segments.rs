@@ -33,7 +33,7 @@ fn main() -> Result<()> {
     if let Some(device) = Options::parse().device {
         device.set_default();
     }
-    let kernels = Kernels::load(include_kernels!(example_kernels))?;
+    let kernels = Kernels::load(include_kernels!(example_kernels))?.strict();
 
     let mut jobs = Vec::new();
     for input in INPUTS {

@@ -24,7 +24,7 @@ fn main() -> Result<()> {
     if let Some(device) = Options::parse().device {
         device.set_default();
     }
-    let kernels = Kernels::load(include_kernels!(example_kernels))?;
+    let kernels = Kernels::load(include_kernels!(example_kernels))?.strict();
     transpose_a_matrix(&kernels)?;
     count_low_bytes(&kernels)
 }

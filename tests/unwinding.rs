@@ -4,7 +4,10 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Mutex;
 
-use warpvec::{Code, Device, DevicePacked, DeviceVec, Error, Kernels, Result, Shape, over};
+use warpvec::{
+    Code, Device, DeviceCell, DevicePacked, DeviceRows, DeviceVec, Error, Kernels, Result, Shape,
+    over,
+};
 use warpvec_gpu::prelude::*;
 
 fn cpu() -> Result<Kernels> {
@@ -65,6 +68,71 @@ fn a_payload_from_an_earlier_launch_cannot_end_a_thread_unnoticed() -> Result<()
     let mut vec = DeviceVec::with_capacity_in(1, &kernels.device())?;
     let launched = kernels.launch(stage_and_resume_the_payload, over(1), (&mut vec,));
     assert!(is_failure(launched) && is_failure(vec.len()));
+    Ok(())
+}
+
+/// Uses its views as it is dropped, in ways that need other threads and in ways that do not.
+struct Guard<'a>(&'a Block<'a>, Pusher<'a, u32>, SortedRows<'a, u32>, Atomics<'a, u32>);
+
+impl Drop for Guard<'_> {
+    fn drop(&mut self) {
+        let _ = self.1.push(self.3[0].fetch_add(1));
+        self.2.insert_sorted(0, self.0.thread());
+        let _ = self.1.extend_together(self.0, 3, |_| 0);
+        let _ = self.1.push(self.0.reduce(1, |a, b| a + b));
+    }
+}
+
+#[kernel]
+fn panic_under_a_guard(
+    block: Block,
+    output: Pusher<u32>,
+    rows: SortedRows<u32>,
+    count: Atomics<u32>,
+) {
+    let _guard = Guard(&block, output, rows, count);
+    block.sync();
+    assert!(block.thread() != 40, "this thread gives up");
+    block.sync();
+}
+
+#[test]
+fn a_guard_that_uses_its_views_as_it_unwinds_only_fails_the_launch() -> Result<()> {
+    for device in [Device::cpu(), Device::cpu_seeded(1), Device::cpu_seeded(2)] {
+        let kernels = Kernels::load_in(Code::CPU_ONLY, &device)?;
+        let (mut output, mut count) =
+            (DeviceVec::with_capacity_in(999, &device)?, DeviceCell::new_in(0, &device)?);
+        let mut rows = DeviceRows::with_capacity_in(1, 4, &device)?.lossy();
+        let launched = kernels.launch(
+            panic_under_a_guard,
+            Shape::new(3, 64),
+            (&mut output, &mut rows, &mut count),
+        );
+        assert!(launched.is_err_and(|error| error.to_string().contains("this thread gives up")));
+        assert!(is_failure(output.len()) && is_failure(rows.lens()));
+    }
+    Ok(())
+}
+
+#[kernel]
+fn count_threads(block: Block, count: Atomics<u32>) {
+    count[0].fetch_max(block.reduce(1, |a, b| a + b));
+}
+
+#[test]
+fn a_launch_works_in_a_destructor_of_the_host_as_it_unwinds() -> Result<()> {
+    struct Launches<'a>(&'a Kernels, &'a mut DeviceCell<u32>);
+    impl Drop for Launches<'_> {
+        fn drop(&mut self) {
+            let _ = self.0.launch(count_threads, Shape::new(1, 64), (&mut *self.1,));
+        }
+    }
+    let (kernels, mut count) = (cpu()?, DeviceCell::new_in(0, &Device::cpu())?);
+    let unwound = panic::catch_unwind(AssertUnwindSafe(|| {
+        let _launches = Launches(&kernels, &mut count);
+        panic!("the host gives up");
+    }));
+    assert_eq!((unwound.is_err(), count.get()?), (true, 64));
     Ok(())
 }
 

@@ -29,7 +29,7 @@ pub fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<Duration> {
 impl Bench {
     pub fn new(prefixes: Vec<String>, shrink: u32) -> Result<Self> {
         Ok(Self {
-            kernels: Kernels::load(include_kernels!(bench_kernels))?,
+            kernels: Kernels::load(include_kernels!(bench_kernels))?.strict(),
             prefixes,
             shrink,
             has_reported: Cell::new(false),

@@ -35,7 +35,7 @@ fn measure(
     reference: Option<Vec<f64>>,
 ) -> Result<()> {
     let device = bench.kernels.device();
-    let kernels = Kernels::load_in(include_kernels!(caps_kernels), &device)?;
+    let kernels = Kernels::load_in(include_kernels!(caps_kernels), &device)?.strict();
     let (on_device, mut grid) =
         (DeviceVec::from_slice(spheres)?, Grid::for_spheres(spheres.len(), &device)?);
     let compare = |found: &[f64], expected: &[f64], tolerance: f64| {

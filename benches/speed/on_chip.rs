@@ -22,7 +22,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         let size @ (rows, _) = (len.div_ceil(each), each.next_multiple_of(16));
         let pairs = &keyed_pairs::<f32>(bench, len, rows, Spread::Together(each as u32), pattern)?;
         if each <= 64 {
-            let shape = over(rows).per_warp();
+            let shape = over(rows).per_warp().alone_on_cpu();
             fill_rows(bench, (name, "warp-push-then-sort"), pairs, size, |rows| {
                 kernels.launch(warp_push_then_sort, shape, (pairs, each, rows))
             })?;
@@ -30,7 +30,7 @@ pub fn run(bench: &Bench) -> Result<()> {
                 kernels.launch(warp_insert_sorted, shape, (pairs, each, rows))
             })?;
         } else {
-            let shape = over(rows).per_block();
+            let shape = over(rows).per_block().alone_on_cpu();
             fill_rows(bench, (name, "block-push-then-sort"), pairs, size, |rows| {
                 kernels.launch(block_push_then_sort, shape, (pairs, each, rows))
             })?;

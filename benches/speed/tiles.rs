@@ -9,7 +9,7 @@ use warpvec::{DeviceCell, DeviceMap, DeviceVec, Kernels, Shape, include_kernels,
 use crate::bench::Bench;
 
 fn load(bench: &Bench) -> Result<Kernels> {
-    Ok(Kernels::load_in(include_kernels!(example_kernels), &bench.kernels.device())?)
+    Ok(Kernels::load_in(include_kernels!(example_kernels), &bench.kernels.device())?.strict())
 }
 
 fn transpose_a_square(bench: &Bench) -> Result<()> {

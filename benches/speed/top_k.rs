@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use bench_kernels::check::pairs_within;
 use bench_kernels::inputs::{Pattern, Spread};
 use bench_kernels::timed::insert_sorted;
-use warpvec::{DeviceRows, DeviceVec, Error, SortKey, over};
+use warpvec::{DeviceRows, DeviceVec, SortKey, over};
 
 use crate::bench::Bench;
 use crate::rows::keyed_pairs;
@@ -18,11 +18,7 @@ fn verify(
     pairs: &DeviceVec<(u32, Keyed)>,
     least: &DeviceRows<Keyed>,
 ) -> Result<()> {
-    ensure!(
-        matches!(least.check(), Err(Error::Overflow { .. })),
-        "{name}: no overflow is reported"
-    );
-    let found = least.partial_to_vecs()?;
+    let found = least.to_vecs()?;
     let bound =
         |row: &Vec<Keyed>| row.get(least.capacity() - 1).copied().unwrap_or(Keyed::GREATEST);
     let bounds = DeviceVec::from_slice(&found.iter().map(bound).collect::<Vec<_>>())?;
@@ -50,7 +46,7 @@ pub fn run(bench: &Bench) -> Result<()> {
             continue;
         }
         let pairs = &keyed_pairs::<f64>(bench, len, rows, spread, pattern)?;
-        let mut least = DeviceRows::with_capacity(rows, capacity)?;
+        let mut least = DeviceRows::with_capacity(rows, capacity)?.lossy();
         let time = bench.time(|| {
             least.clear()?;
             bench.kernels.launch(insert_sorted::<Keyed>(), over(pairs), (pairs, &mut least))

@@ -79,7 +79,7 @@ fn run(options: &Options) -> Result<()> {
     let mut outputs = Outputs { areas, vertices, svg, sphere: options.sphere };
 
     let device = options.device.clone().map_or_else(Device::get_default, Ok)?;
-    let kernels = Kernels::load_in(include_kernels!(caps_kernels), &device)?;
+    let kernels = Kernels::load_in(include_kernels!(caps_kernels), &device)?.strict();
     let (precision, results) = match options.precision {
         Float::F32 => ("f32", job::run::<f32>(&kernels, &spheres, &mut outputs)?),
         Float::F64 => ("f64", job::run::<f64>(&kernels, &spheres, &mut outputs)?),

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::{Index, Range};
 
-use crate::launch::storage_param;
+use crate::launch::{Role, storage_param};
 use crate::plain::Layout;
 use crate::scope::Crew;
 use crate::storage::{RawStorage, raw_twin};
@@ -25,7 +25,7 @@ use crate::{AnyBits, Full, Items, Plain, Pusher};
 /// #     }
 /// # }
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// # let mut handles = DeviceVec::filled(4, Handle::default())?;
 /// # let mut arena = DeviceArena::with_capacity(6)?;
 /// # kernels.launch(count_up, over(&handles), (&mut handles, &mut arena))?;
@@ -100,7 +100,7 @@ impl<T> Handle<T> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut words = DeviceVec::filled(4, Handle::default())?;
 /// let mut arena = DeviceArena::with_capacity(10)?;
 /// kernels.launch(spell, over(&words), (&mut words, &mut arena))?;
@@ -113,7 +113,7 @@ pub struct Allocator<'a, T> {
     tag: u32,
 }
 
-storage_param!(Allocator<T: Plain>, writes mark);
+storage_param!(Allocator<T: Plain>, Role::APPENDS.told());
 
 impl<T: Plain> Allocator<'_, T> {
     /// Needs a live arena of `T` that is only allocated from while the view lasts.
@@ -134,13 +134,14 @@ impl<T: Plain> Allocator<'_, T> {
     ///
     /// If `len` is 2^32 or more.
     #[inline(always)]
+    #[track_caller]
     pub fn alloc_with(&self, len: usize, item: impl FnMut(usize) -> T) -> Result<Handle<T>, Full> {
         Ok(self.handle(self.items.extend_with(len, item)?, len as u32))
     }
 
     /// Allocates one run for a whole team, which fills it together.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub(crate) fn alloc_by(
         &self,
         crew: Crew,
@@ -191,7 +192,7 @@ impl<T: Plain> Allocator<'_, T> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// # let mut handles = DeviceVec::filled(4, Handle::default())?;
 /// # let mut arena = DeviceArena::with_capacity(6)?;
 /// # kernels.launch(count_up, over(&handles), (&mut handles, &mut arena))?;
@@ -207,7 +208,7 @@ pub struct Arena<'a, T> {
     tag: u32,
 }
 
-storage_param!(Arena<T: Plain>, reads need);
+storage_param!(Arena<T: Plain>, Role::READS);
 
 impl<T> Arena<'_, T> {
     /// Needs a live arena of `T` that nothing changes while the view lasts.
@@ -228,6 +229,7 @@ impl<T> Index<Handle<T>> for Arena<'_, T> {
     type Output = [T];
 
     #[inline(always)]
+    #[track_caller]
     fn index(&self, handle: Handle<T>) -> &[T] {
         match self.get(handle) {
             Some(run) => run,
@@ -256,7 +258,7 @@ raw_twin! {
     /// # pub fn entry() { unsafe { body(TWIN.unwrap()) } }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// # let stream = kernels.stream();
     /// # let launch = |threads: u32, twin| {
     /// #     unsafe { TWIN = Some(twin) };

@@ -7,10 +7,10 @@ use bytemuck::Pod;
 
 use crate::Plain;
 use crate::arch::{self, Op, Order, Shared, Word};
-use crate::launch::{Duty, FromHost, Needs, Param, Setup, storage_param};
+use crate::launch::{Duty, FromHost, Needs, Param, Role, Setup, storage_param};
 use crate::plain::Layout;
 use crate::scope::{BlockScan, InKernel};
-use crate::storage::{Mark, RawStorage, WithScratch};
+use crate::storage::{RawStorage, WithScratch};
 
 /// The value of a `DeviceCell`, to read. The host passes `&cell`.
 ///
@@ -25,7 +25,7 @@ use crate::storage::{Mark, RawStorage, WithScratch};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let (mut values, total) = (DeviceVec::from_slice(&[1.0, 3.0])?, DeviceCell::new(4.0)?);
 /// kernels.launch(normalise, over(&values), (&mut values, &total))?;
 /// assert_eq!(values.to_vec()?, [0.25, 0.75]);
@@ -34,7 +34,7 @@ use crate::storage::{Mark, RawStorage, WithScratch};
 #[derive(Clone, Copy)]
 pub struct Value<'a, T>(&'a T);
 
-storage_param!(Value<T: Plain>, reads need);
+storage_param!(Value<T: Plain>, Role::READS);
 
 impl<T> Value<'_, T> {
     /// Needs a live cell of `T` that nothing changes while the view lasts.
@@ -74,7 +74,7 @@ impl<T> Deref for Value<'_, T> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let (input, mut result) = (DeviceVec::from_slice(&[1.0, 2.0, 6.0])?, DeviceCell::new(0.0)?);
 /// kernels.launch(mean, over(&input), (&input, &mut result))?;
 /// assert_eq!(result.get()?, 3.0);
@@ -86,8 +86,8 @@ pub struct LastBlock<'a, Part, T> {
 }
 
 pub struct State {
-    /// The header's `aside` counts the blocks that have finished, and is zero between launches. The
-    /// scratch has room for a `Part` from each block.
+    /// The header's `aside` counts the blocks that have finished, and is zero between launches. Once a
+    /// failed launch has cut it, no block is the last. The scratch has room for a `Part` from each block.
     raw: WithScratch,
     block: BlockScan,
     is_last: Shared,
@@ -119,7 +119,7 @@ unsafe impl<Part: Plain + Pod, T: Plain> Param for LastBlock<'static, Part, T> {
     }
 
     #[inline(always)]
-    unsafe fn leave(state: &State) {
+    unsafe fn leave(state: &State, _: u32) {
         assert!(
             state.duty.is_done(),
             "a thread returned without calling `LastBlock::finish`; every thread must"
@@ -127,15 +127,8 @@ unsafe impl<Part: Plain + Pod, T: Plain> Param for LastBlock<'static, Part, T> {
     }
 
     #[inline(always)]
-    unsafe fn fault(raw: &WithScratch) -> Option<Mark> {
-        // SAFETY: `Param`'s contract.
-        unsafe { raw.storage.fault(raw.storage.need()) }
-    }
-
-    #[inline(always)]
-    unsafe fn inherit(raw: &WithScratch, mark: Mark) {
-        // SAFETY: `Param`'s contract.
-        unsafe { raw.storage.inherit(mark) }
+    fn container(raw: &WithScratch) -> Option<(RawStorage, Role)> {
+        Some((raw.storage, Role { is_cut: true, ..Role::CHANGES }))
     }
 }
 
@@ -152,13 +145,16 @@ impl<Part: Plain + Pod, T: Plain> LastBlock<'_, Part, T> {
     ///
     /// `combine` must be associative.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn finish(
         self,
         part: Part,
         combine: impl Fn(Part, Part) -> Part,
         step: impl FnOnce(Part, &mut T),
     ) {
+        if arch::cannot_wait() {
+            return;
+        }
         let State { raw, block, is_last, duty } = self.state;
         let (parts, finished, blocks) =
             (raw.scratch.cast::<Part>(), raw.storage.aside(), arch::block_count());

@@ -49,6 +49,7 @@ compile_error!("warpvec needs a 64-bit target, so that `usize` is the same on ho
 mod any_bits;
 mod arch;
 mod arena;
+mod bounds;
 mod cell;
 mod inline_vec;
 mod launch;
@@ -57,6 +58,7 @@ mod map;
 mod number;
 mod packed;
 mod plain;
+mod print;
 mod real;
 mod rows;
 mod scope;
@@ -83,7 +85,7 @@ pub use shared::{BlockVec, SharedArray, SharedSlice, SharedVec, WarpVec};
 pub use sort_key::SortKey;
 pub use storage::Full;
 pub use vec::{Atomic, Atomics, Items, ItemsMut, OrderedTiles, Pusher, RawVec, Stage, Tiles};
-pub use warpvec_macros::{AnyBits, Plain, SortKey, kernel};
+pub use warpvec_macros::{AnyBits, Plain, SortKey, device_println, kernel};
 
 /// Iterators that methods return.
 pub mod iter {
@@ -98,7 +100,7 @@ pub mod prelude {
         InlineVec, Items, ItemsMut, LastBlock, Map, MapInserter, Max, Min, OrderedTiles, Packed,
         PackedItemsMut, PackedMut, PackedPusher, Plain, Position, Pusher, Real, RowPusher, Rows,
         RowsMut, SharedAggregator, SharedArray, SharedSlice, SortKey, SortedRows, Stage, Sum,
-        Thread, Tiles, Value, Warp, WarpVec, kernel,
+        Thread, Tiles, Value, Warp, WarpVec, device_println, kernel,
     };
 }
 
@@ -111,14 +113,16 @@ pub mod __private {
     #[cfg(target_arch = "nvptx64")]
     pub use crate::arch::ptx;
     pub use crate::arch::{WARP, Word};
+    pub use crate::bounds::{Bounds, Unbounded};
     pub use crate::launch::*;
     pub use crate::library::*;
     pub use crate::map::{home_slot, slots_for};
     pub use crate::packed::Staging;
     pub use crate::plain::{Layout, has_padding};
+    pub use crate::print::{Line, Print};
     pub use crate::rows::MAX_ROW_COUNT;
     pub use crate::shared::shared_bytes;
-    pub use crate::sort_key::precedes_or_ties;
-    pub use crate::storage::{Header, MAX_NEED, Mark, RawStorage, WithScratch};
+    pub use crate::sort_key::{Comparison, precedes_or_ties};
+    pub use crate::storage::{Header, LOSSY, MAX_NEED, Mark, RawStorage, WithScratch};
     pub use crate::vec::stored_len;
 }

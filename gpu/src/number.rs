@@ -20,7 +20,7 @@ use crate::{AnyBits, SortKey};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let (input, mut result) = (DeviceVec::from_slice(&[0.5, 2.5])?, DeviceCell::new(0.0)?);
 /// kernels.launch(greatest::<f64>(), over(&input), (&input, &mut result))?;
 /// assert_eq!(result.get()?, 2.5);
@@ -119,6 +119,23 @@ impl Place {
             Self::Device(at) => Self::Device(at.wrapping_add(bytes)),
             Self::Shared(at) => Self::Shared(at.offset(bytes as u32)),
         }
+    }
+
+    /// As [`fetch`](Self::fetch), for a kernel's own call, which may be in a loop that waits for
+    /// another thread. One that adds or flips something changes the number itself, so it is no such wait.
+    #[inline(always)]
+    pub(crate) unsafe fn poll<T: Number>(self, op: Op, value: T) -> T {
+        // SAFETY: the caller's.
+        let seen = unsafe { self.fetch(op, value) };
+        let bits = |number| cast::<T, T::Bits>(number).into();
+        if !matches!(op, Op::Add | Op::FloatAdd | Op::Xor) || bits(value) == 0 {
+            let place = match self {
+                Self::Device(at) => at.addr(),
+                Self::Shared(at) => at.generic::<u8>().addr(),
+            };
+            crate::arch::poll(place, bits(seen));
+        }
+        seen
     }
 
     /// A relaxed operation on the `T` here, with [`Word`]'s contract.

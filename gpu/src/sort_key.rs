@@ -35,6 +35,10 @@ pub trait SortKey: Plain {
     /// The value that precedes no other. It can be stored like any value.
     const GREATEST: Self;
 
+    /// What is known of `precedes`.
+    #[doc(hidden)]
+    const COMPARISON: Comparison = Comparison::MAY_PANIC;
+
     /// Whether `self` sorts strictly before `other`.
     fn precedes(&self, other: &Self) -> bool;
 
@@ -45,10 +49,43 @@ pub trait SortKey: Plain {
     }
 }
 
+/// Whether a comparison may panic. A lane that has panicked gives arbitrary bits to a shuffle, so a
+/// sorting network must then look out for one at every step.
+#[derive(Clone, Copy)]
+pub struct Comparison {
+    may_panic: bool,
+}
+
+impl Comparison {
+    const MAY_PANIC: Self = Self { may_panic: true };
+    const NEVER_PANICS: Self = Self { may_panic: false };
+
+    /// That of a struct.
+    ///
+    /// # Safety
+    ///
+    /// Its `precedes` calls those of these fields, and nothing else that can panic.
+    pub const unsafe fn of_fields(mut fields: &[Self]) -> Self {
+        while let [Self { may_panic: false }, rest @ ..] = fields {
+            fields = rest;
+        }
+        Self { may_panic: !fields.is_empty() }
+    }
+
+    /// Ends this thread if another of its warp has panicked. Every lane must call it.
+    #[inline(always)]
+    pub(crate) fn muster(self) {
+        if self.may_panic {
+            crate::arch::muster_warp();
+        }
+    }
+}
+
 macro_rules! ordered {
     ($($type:ty = $greatest:expr),*) => {$(
         impl SortKey for $type {
             const GREATEST: Self = $greatest;
+            const COMPARISON: Comparison = Comparison::NEVER_PANICS;
 
             #[inline(always)]
             fn precedes(&self, other: &Self) -> bool {
@@ -66,6 +103,7 @@ macro_rules! floats {
     ($($type:ty),*) => {$(
         impl SortKey for $type {
             const GREATEST: Self = Self::from_bits(!0 >> 1);
+            const COMPARISON: Comparison = Comparison::NEVER_PANICS;
 
             #[inline(always)]
             fn precedes(&self, other: &Self) -> bool {
@@ -79,6 +117,7 @@ floats!(f32, f64);
 
 impl<T: SortKey, const N: usize> SortKey for [T; N] {
     const GREATEST: Self = [T::GREATEST; N];
+    const COMPARISON: Comparison = T::COMPARISON;
 
     #[inline(always)]
     fn precedes(&self, other: &Self) -> bool {
@@ -97,6 +136,8 @@ macro_rules! tuples {
     ($(($($type:ident),*; $($from_last:tt),*))*) => {$(
         impl<$($type: SortKey),*> SortKey for ($($type,)*) {
             const GREATEST: Self = ($($type::GREATEST,)*);
+            // SAFETY: it only compares the fields.
+            const COMPARISON: Comparison = unsafe { Comparison::of_fields(&[$($type::COMPARISON),*]) };
 
             #[inline(always)]
             fn precedes(&self, other: &Self) -> bool {

@@ -17,7 +17,13 @@ pub struct Header {
     pub aside: u64,
     /// The first fault in anything that the contents were computed from.
     pub mark: Mark,
+    /// One more than the label of a container whose refusals may have left these contents short, in a
+    /// launch that was not strict. It travels as a mark does, and only warns. Zero is no doubt.
+    pub doubt: u64,
 }
+
+/// Set in the label of a container whose overflow is no fault.
+pub const LOSSY: u64 = 1 << 63;
 
 /// Why contents cannot be trusted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +44,7 @@ impl Mark {
     pub const OVERFLOW: u64 = 1;
     /// An item was meant for row `value`, of `limit` rows.
     pub const NO_SUCH_ROW: u64 = 2;
-    /// A kernel failed part way.
+    /// The kernel `origin` failed part way, in launch number `value`.
     pub const KERNEL_FAILED: u64 = 3;
     /// A vector in shared memory overflowed. Many threads report that at once, so what they must
     /// agree on shares a word: the kernel's label is above these bits of `kind`, and `value` is a
@@ -56,6 +62,26 @@ impl Mark {
     #[inline(always)]
     fn is_shared_overflow(&self) -> bool {
         self.kind % (1 << Self::KIND_BITS) == Self::SHARED_OVERFLOW
+    }
+
+    /// Needs a live mark that is only accessed atomically.
+    #[inline(always)]
+    pub(crate) unsafe fn load(at: *const Self) -> Self {
+        // SAFETY: the caller's.
+        let word = |index| unsafe { Word::load(at.cast::<u64>().add(index), Order::Relaxed) };
+        Self { kind: word(0), origin: word(1), value: word(2), limit: word(3) }
+    }
+
+    /// Needs what [`load`](Self::load) does.
+    #[inline(always)]
+    pub(crate) unsafe fn store(self, at: *mut Self) {
+        // SAFETY: the caller's.
+        unsafe {
+            Word::store(&raw mut (*at).kind, self.kind, Order::Relaxed);
+            Word::store(&raw mut (*at).origin, self.origin, Order::Relaxed);
+            Word::store(&raw mut (*at).value, self.value, Order::Relaxed);
+            Word::store(&raw mut (*at).limit, self.limit, Order::Relaxed);
+        }
     }
 
     /// The same mark, with each field as its documentation says.
@@ -87,13 +113,17 @@ impl Shortfall {
 }
 
 impl Header {
+    /// The least `aside` of a vector or a cell that a failed launch has cut. The slots that such a vector
+    /// counts may never have been written, so kernels find it empty.
+    pub const CUT: u64 = 1 << 63;
+
     /// The fault of a container with this header, if it has one.
     #[inline(always)]
     pub fn fault(&self, capacity: usize, label: u64) -> Option<Mark> {
         if self.mark.kind != 0 {
             return Some(self.mark);
         }
-        (self.need > capacity as u64).then_some(Mark {
+        (self.need > capacity as u64 && label & LOSSY == 0).then_some(Mark {
             kind: Mark::OVERFLOW,
             origin: label,
             value: self.need,
@@ -116,7 +146,7 @@ pub struct RawStorage {
     pub capacity: usize,
     /// The number of rows or of slots, or an arena's tag.
     pub extent: usize,
-    /// The host's label for the container.
+    /// The host's label for the container, perhaps with [`LOSSY`].
     pub label: u64,
 }
 
@@ -156,14 +186,46 @@ impl RawStorage {
     pub(crate) unsafe fn fault(&self, need: *const u64) -> Option<Mark> {
         // SAFETY: the header is live, and its words are accessed atomically.
         unsafe {
-            let (own, load) = (&raw const (*self.header).mark, |at| Word::load(at, Order::Relaxed));
-            let mark = Mark {
-                kind: load(&raw const (*own).kind),
-                origin: load(&raw const (*own).origin),
-                value: load(&raw const (*own).value),
-                limit: load(&raw const (*own).limit),
-            };
-            Header { need: load(need), aside: 0, mark }.fault(self.capacity, self.label)
+            let (mark, need) =
+                (Mark::load(&raw const (*self.header).mark), Word::load(need, Order::Relaxed));
+            Header { need, mark, ..Header::default() }.fault(self.capacity, self.label)
+        }
+    }
+
+    /// The container's mark, if it has one. Needs what [`fault`](Self::fault) does.
+    #[inline(always)]
+    pub(crate) unsafe fn mark(&self) -> Option<Mark> {
+        // SAFETY: the caller's.
+        Some(unsafe { Mark::load(&raw const (*self.header).mark) }).filter(|mark| mark.kind != 0)
+    }
+
+    /// The overflow so far of live storage, whatever its mark.
+    #[inline(always)]
+    pub(crate) unsafe fn overflow(&self) -> Option<Mark> {
+        // SAFETY: the caller's.
+        let need = unsafe { Word::load(self.need(), Order::Relaxed) };
+        Header { need, ..Header::default() }.fault(self.capacity, self.label)
+    }
+
+    /// The doubt of live storage.
+    #[inline(always)]
+    pub(crate) unsafe fn doubt(&self) -> u64 {
+        // SAFETY: the caller's.
+        unsafe { Word::load(&raw const (*self.header).doubt, Order::Relaxed) }
+    }
+
+    /// Records a fault, if there is one, and a doubt, unless it is zero or an earlier one is there.
+    /// Needs what [`fault`](Self::fault) does.
+    #[inline(always)]
+    pub(crate) unsafe fn inherit_both(&self, fault: Option<Mark>, doubt: u64) {
+        // SAFETY: the caller's.
+        unsafe {
+            if let Some(mark) = fault {
+                self.inherit(mark);
+            }
+            if doubt != 0 {
+                Word::compare_and_swap(&raw mut (*self.header).doubt, 0, doubt);
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use warpvec_gpu::{Allocator, Arena, Handle, Plain};
 
 use crate::launch::lends;
-use crate::storage::{Storage, container_methods, raw_methods};
+use crate::storage::{Storage, container_methods, lossy_method, raw_methods};
 use crate::vec::Linear;
 use crate::{Device, DeviceVec, Error, Result};
 
@@ -29,7 +29,7 @@ use crate::{Device, DeviceVec, Error, Result};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut handles = DeviceVec::filled(4, Handle::default())?;
 /// let mut arena = DeviceArena::with_capacity(100)?;
 /// kernels.launch(count_up, over(&handles), (&mut handles, &mut arena))?;
@@ -43,6 +43,10 @@ pub struct DeviceArena<T: Plain> {
 
 container_methods!(DeviceArena<T: Plain>);
 raw_methods!(DeviceArena<T: Plain> => RawArena);
+lossy_method!(
+    /// An arena keeps the runs that came first, and gives no handle for the others.
+    DeviceArena<T: Plain>
+);
 
 /// Odd, and so never the default handle's zero. A tag comes round again after 2^31 others; a stale
 /// handle could then read the wrong items, but never outside the arena.
@@ -156,7 +160,7 @@ lends!([T: Plain] mut DeviceArena<T> => Allocator<'static, T>, Header);
 /// #     }
 /// # }
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// # let mut handles = DeviceVec::filled(4, Handle::default())?;
 /// # let mut arena = DeviceArena::with_capacity(6)?;
 /// # kernels.launch(count_up, over(&handles), (&mut handles, &mut arena))?;

@@ -1,7 +1,5 @@
 //! All that can go wrong.
 
-use std::fmt::Write;
-
 /// The result of an operation on a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -18,7 +16,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut output = DeviceVec::with_capacity(2)?.named("sevens");
 /// kernels.launch(repeat, over(5), (5, &mut output))?;
 /// let error = output.to_vec().unwrap_err();
@@ -30,13 +28,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// A kernel offered a container more than it holds.
-    #[error("{}{container} overflowed: {}", computed_from(.read), shortfall(*.required, *.capacity, *.row))]
+    #[error("{}{container} overflowed: {}", computed_from(.read), shortfall(*.required, *.capacity, *.row, *.is_on_chip))]
     #[non_exhaustive]
     Overflow {
         /// The container that was full, by its name or where it was made.
         container: String,
-        /// The capacity that the work so far needed. For rows it is the need of the fullest row.
-        /// For a map it is an upper bound, since a refused key counts each time that it comes.
+        /// The capacity that the work so far asked for. For rows it is the need of the fullest row. For a
+        /// map a refused key counts each time that it comes. With more room, a kernel may ask for more.
         required: usize,
         /// The capacity that there was.
         capacity: usize,
@@ -44,6 +42,8 @@ pub enum Error {
         row: Option<usize>,
         /// The container that was read, if that is another, computed from the full one.
         read: Option<String>,
+        /// Whether the full container is a `WarpVec` or a `BlockVec`, which the host cannot grow.
+        is_on_chip: bool,
     },
 
     /// A pair named a row that does not exist.
@@ -66,9 +66,9 @@ pub enum Error {
     })]
     #[non_exhaustive]
     KernelFailed {
-        /// The kernel. The GPU reports late, so this may list all that were queued.
+        /// The kernel. After a fault that loses the GPU, this lists all that were queued.
         kernel: String,
-        /// What is known of the failure.
+        /// What is known of the failure: for a panic, its thread, its message and its place.
         cause: String,
         /// Whether later operations on the device can succeed.
         device_usable: bool,
@@ -195,15 +195,32 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Whether this error of a launch means that its threads ran, and one of them failed.
+    pub(crate) fn is_from_a_thread(&self) -> bool {
+        matches!(
+            self,
+            Self::KernelFailed { device_usable: true, .. }
+                | Self::Overflow { .. }
+                | Self::NoSuchRow { .. }
+        )
+    }
+}
+
 fn computed_from(read: &Option<String>) -> String {
     read.as_ref()
         .map_or(String::new(), |read| format!("{read} was computed from incomplete data, because "))
 }
 
-fn shortfall(required: usize, capacity: usize, row: Option<usize>) -> String {
-    let mut text = format!("its capacity is {capacity}, and {required} would have been enough");
-    if let Some(row) = row {
-        write!(text, " for row {row}, the fullest").expect("a string takes any text");
-    }
-    text + "; give it more room, or launch with `launch_growing`"
+fn shortfall(required: usize, capacity: usize, row: Option<usize>, is_on_chip: bool) -> String {
+    let row = row.map_or(String::new(), |row| format!(" in row {row}, the fullest"));
+    let remedy = if is_on_chip {
+        "raise its `N` in the kernel"
+    } else {
+        "do the work again with more capacity, or by `launch_growing`"
+    };
+    format!(
+        "its capacity is {capacity}, and {required} were asked for so far{row}; clear what has the fault \
+         and {remedy}, or declare it `lossy` if it is meant to overflow"
+    )
 }

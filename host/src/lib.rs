@@ -15,7 +15,7 @@
 //! }
 //!
 //! # Device::cpu().set_default();
-//! let kernels = Kernels::load(Code::CPU_ONLY)?;
+//! let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 //! let input = DeviceVec::from_slice(&Vec::from_iter(0..100))?;
 //! let mut evens = DeviceVec::with_capacity(10)?;
 //!
@@ -46,6 +46,7 @@ mod backend;
 mod cell;
 mod device;
 mod error;
+mod failure;
 mod launch;
 mod map;
 mod packed;

@@ -11,7 +11,9 @@ use warpvec_gpu::{
 };
 
 use crate::launch::lends;
-use crate::storage::{Kind, Memory, Storage, array, container_methods, item_layout, raw_methods};
+use crate::storage::{
+    Kind, Memory, Storage, array, container_methods, item_layout, lossy_method, raw_methods,
+};
 use crate::{Device, Error, Kernels, Result, over};
 
 /// A hash map on a device, which kernels can insert into, aggregate into and look up.
@@ -32,7 +34,7 @@ use crate::{Device, Error, Kernels, Result, over};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let keys = DeviceVec::from_slice(&[7, 0, 7])?;
 /// let mut counts = DeviceMap::with_capacity(10)?;
 /// kernels.launch(count, over(&keys), (&keys, &mut counts))?;
@@ -46,6 +48,10 @@ pub struct DeviceMap<K: Number, V: Plain> {
 
 container_methods!(DeviceMap<K: Number, V: Plain>);
 raw_methods!(DeviceMap<K: Number, V: Plain> => RawMap);
+lossy_method!(
+    /// A map keeps the keys that came first, as [`partial_to_vec`](Self::partial_to_vec) describes.
+    DeviceMap<K: Number, V: Plain>
+);
 
 struct Hashed<K, V>(PhantomData<fn() -> (K, V)>);
 
@@ -124,6 +130,10 @@ impl<K: Number, V: Plain> Kind for Hashed<K, V> {
         // The need counts a refused key each time it came, and may be far more than is wanted.
         let capacity = need.clamp(2 * storage.capacity, 16 * storage.capacity.max(64));
         Self::rebuild(storage, capacity, &Self::entries(storage)?)
+    }
+
+    fn len(&self, _: &Storage, header: &Header) -> usize {
+        (header.need - header.aside) as usize
     }
 
     /// A slot may have a key whose value was never written.
@@ -229,7 +239,7 @@ impl<K: Number, V: Plain> DeviceMap<K, V> {
     /// }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let mut map = DeviceMap::with_capacity(4)?;
     /// kernels.launch(squares, over(100), (100, &mut map))?;
     /// assert!(map.to_vec().is_err());

@@ -3,15 +3,15 @@
 use std::alloc::Layout;
 use std::marker::PhantomData;
 
-use warpvec_gpu::__private::{PackItems, Scan, Staging, WithScratch};
+use warpvec_gpu::__private::{MAX_NEED, PackItems, Scan, Staging, WithScratch};
 use warpvec_gpu::{ColumnsMut, Packed, PackedItemsMut, PackedMut, PackedPusher, Plain};
 
 use crate::launch::{Extent, Lending, Loan, lends};
 use crate::rows::check_row_count;
 use crate::storage::{
-    Kind, Memory, Reach, Storage, array, container_methods, item_layout, raw_methods,
+    Kind, Memory, Reach, Storage, array, container_methods, item_layout, lossy_method, raw_methods,
 };
-use crate::vec::reallocate;
+use crate::vec::{enlarge, reallocate};
 use crate::{Arg, Device, DeviceRows, DeviceVec, Error, Kernels, Result, Shape, Work, over};
 
 /// A jagged array on a device: the items of all rows end to end, and the offset of each row.
@@ -36,6 +36,10 @@ pub struct DevicePacked<T: Plain> {
 
 container_methods!(DevicePacked<T: Plain>);
 raw_methods!(DevicePacked<T: Plain> => RawPacked);
+lossy_method!(
+    /// Packed rows keep the items and whole runs that came first, whatever their rows.
+    DevicePacked<T: Plain>
+);
 
 struct Jagged;
 
@@ -45,10 +49,9 @@ impl Kind for Jagged {
     }
 
     fn grow(&self, storage: &mut Storage, need: usize) -> Result<()> {
-        let len = storage.header()?.need as usize;
         // The margin bounds the retries when each one raises the need a little.
         let roomy = (storage.capacity + storage.capacity / 4).min(u32::MAX as usize);
-        reallocate(storage, len, need.max(roomy))
+        enlarge(storage, need.max(roomy))
     }
 }
 
@@ -122,7 +125,7 @@ impl<T: Plain> DevicePacked<T> {
     /// ```
     /// # use warpvec::*;
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let lens = DeviceVec::from_slice(&[2, 0, 1])?;
     /// let packed = DevicePacked::from_lens(&kernels, &lens, 'x')?;
     /// assert_eq!(packed.to_vecs()?, [vec!['x', 'x'], vec![], vec!['x']]);
@@ -138,7 +141,7 @@ impl<T: Plain> DevicePacked<T> {
         let mut packed = Self::with_rows_in(lens.len()?, &kernels.device())?;
         // SAFETY: there is a count for each row, and the items are written before they are counted.
         unsafe {
-            let total = packed.lay_out(kernels, lens.storage.raw().items, 4)?;
+            let total = packed.lay_out(kernels, lens.storage.raw().items, 4, MAX_NEED)?;
             packed.storage.items.repeat(kernels.stream(), 0..total, item)?;
             packed.storage.set_len(total)?;
         }
@@ -151,7 +154,7 @@ impl<T: Plain> DevicePacked<T> {
     /// ```
     /// # use warpvec::*;
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let rows = DeviceRows::from_slices(&[vec![1, 2], vec![3]], 100)?;
     /// let packed = DevicePacked::from_rows(&kernels, &rows)?;
     /// assert_eq!((packed.items()?, packed.offsets()?), (vec![1, 2, 3], vec![0, 2, 3]));
@@ -166,10 +169,11 @@ impl<T: Plain> DevicePacked<T> {
         rows.storage.read_on(kernels.stream())?;
         rows.check()?;
         let mut packed = Self::with_rows_in(rows.rows(), &kernels.device())?;
-        // SAFETY: no row has overflowed, so each count is a length. The items are written before the
+        // SAFETY: a row's length is its count, up to the capacity. The items are written before the
         // container is returned.
         unsafe {
-            let total = packed.lay_out(kernels, rows.storage.raw().index, 8)?;
+            let total =
+                packed.lay_out(kernels, rows.storage.raw().index, 8, rows.capacity() as u64)?;
             packed.storage.set_len(total)?;
             let pack = PackItems {
                 rows: rows.storage.raw(),
@@ -182,7 +186,8 @@ impl<T: Plain> DevicePacked<T> {
         Ok(packed)
     }
 
-    /// Makes the offsets of a new container from counts, allocates its items, and returns how many.
+    /// Makes the offsets of a new container from counts that stop at `most`, allocates its items, and
+    /// returns how many.
     ///
     /// Needs a count of `count_bytes` for each row, which the stream is ordered to read.
     unsafe fn lay_out(
@@ -190,6 +195,7 @@ impl<T: Plain> DevicePacked<T> {
         kernels: &Kernels,
         counts: *const u8,
         count_bytes: usize,
+        most: u64,
     ) -> Result<usize> {
         let (len, sums) = (self.rows(), self.storage.raw().index.cast::<u64>());
         let (shape, words) = scan_shape(len);
@@ -197,6 +203,7 @@ impl<T: Plain> DevicePacked<T> {
         let scan = Scan {
             counts,
             count_bytes,
+            most,
             len,
             sums,
             total: sums.wrapping_add(len),
@@ -237,9 +244,9 @@ impl<T: Plain> DevicePacked<T> {
     /// As for [`check`](Self::check), and if the device has not that much memory. The rows are then
     /// unchanged.
     pub fn grow_to(&mut self, capacity: usize) -> Result<()> {
-        let len = self.total_len()?;
+        self.check()?;
         if capacity > self.capacity() {
-            reallocate(&mut self.storage, len, capacity)?;
+            enlarge(&mut self.storage, capacity)?;
         }
         Ok(())
     }
@@ -364,9 +371,10 @@ impl<T: Plain> Arg<PackedPusher<'static, T>> for &mut DevicePacked<T> {
         let place_items = || unsafe {
             let scratch = lending.zero(Staging::<T>::scratch_words(len, self.capacity()), words)?;
             let (counts, total) = (lending.scratch.cast(), sums.wrapping_add(len));
-            lending
-                .kernels
-                .run(shape, Scan { counts, count_bytes: 4, len, sums, total, scratch })?;
+            lending.kernels.run(
+                shape,
+                Scan { counts, count_bytes: 4, most: MAX_NEED, len, sums, total, scratch },
+            )?;
             let work = over(self.capacity());
             lending.settle(&self.storage, Staging::<T>::PUT_BACK, work, lending.scratch)
         };

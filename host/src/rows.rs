@@ -10,7 +10,7 @@ use warpvec_gpu::{Plain, RowPusher, Rows, RowsMut, SortKey, SortedRows};
 use crate::launch::{Extent, Lending, Loan, lends};
 use crate::sort::RowSorting;
 use crate::storage::{
-    Kind, Memory, Reach, Storage, array, container_methods, item_layout, raw_methods,
+    Kind, Memory, Reach, Storage, array, container_methods, item_layout, lossy_method, raw_methods,
 };
 use crate::{Arg, Device, Error, Kernels, Result, Work};
 
@@ -32,7 +32,7 @@ use crate::{Arg, Device, Error, Kernels, Result, Work};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut rows = DeviceRows::with_capacity(2, 4)?;
 /// kernels.launch(by_remainder, over(5), (5, &mut rows))?;
 /// assert_eq!(rows.to_vecs()?, [vec![0, 2, 4], vec![1, 3]]);
@@ -45,6 +45,27 @@ pub struct DeviceRows<T: Plain> {
 
 container_methods!(DeviceRows<T: Plain>);
 raw_methods!(DeviceRows<T: Plain> => RawRows);
+lossy_method!(
+    /// A row keeps the items that came first, or under sorted insertion its smallest: a top-k.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn keep_least(thread: Thread, input: Items<u32>, least: SortedRows<u32>) {
+    ///     thread.for_each(&input, |_, n| least.insert_sorted(0, n));
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
+    /// let input = DeviceVec::from_slice(&[8, 5, 2, 3, 6])?;
+    /// let mut least = DeviceRows::with_capacity(1, 3)?.lossy();
+    /// kernels.launch(keep_least, over(&input), (&input, &mut least))?;
+    /// assert_eq!(least.to_vecs()?, [[2, 3, 5]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    DeviceRows<T: Plain>
+);
 
 struct Strided;
 
@@ -78,6 +99,10 @@ fn counts(storage: &Storage) -> Result<Vec<usize>> {
     unsafe { storage.index.download(&storage.stream_to_read(), 0..storage.extent) }
 }
 
+fn lens(storage: &Storage) -> Result<Vec<usize>> {
+    Ok(counts(storage)?.into_iter().map(|count| count.min(storage.capacity)).collect())
+}
+
 fn empty_rows(storage: &mut Storage) -> Result<()> {
     let stream = storage.stream_to_write()?;
     // SAFETY: the stream is ordered.
@@ -88,6 +113,15 @@ fn widen(storage: &mut Storage, capacity: usize) -> Result<()> {
     let stream = storage.stream_to_write()?;
     let items = Memory::zeroed(slots(storage.item, storage.extent, capacity)?, &stream)?;
     check_capacity(storage.item, storage.extent, capacity)?;
+    let header = storage.header()?;
+    if header.need > storage.capacity as u64 {
+        // What lossy rows refused would otherwise count as items in the new room.
+        // SAFETY: the stream is ordered, and each count becomes that of the items that are stored.
+        unsafe {
+            storage.index.upload(&stream, 0, &lens(storage)?)?;
+            storage.set_header(Header { need: 0, aside: 0, ..header })?;
+        }
+    }
     let used = storage.extent * storage.capacity * storage.item.size();
     // SAFETY: the stream is ordered for the storage, and the allocation is new.
     unsafe { items.spread(&stream, &storage.items, used, storage.extent) }?;
@@ -197,7 +231,7 @@ impl<T: Plain> DeviceRows<T> {
     /// As for [`check`](Self::check).
     pub fn lens(&self) -> Result<Vec<usize>> {
         self.check()?;
-        counts(&self.storage)
+        lens(&self.storage)
     }
 
     /// Copies all the rows to the host.
@@ -221,7 +255,7 @@ impl<T: Plain> DeviceRows<T> {
     /// }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let input = DeviceVec::from_slice(&[8, 5, 2, 3, 6])?;
     /// let mut least = DeviceRows::with_capacity(1, 3)?;
     /// kernels.launch(three_least, over(&input), (&input, &mut least))?;
@@ -240,10 +274,10 @@ impl<T: Plain> DeviceRows<T> {
                 &self.storage.stream_to_read(),
                 0..self.rows() * capacity,
             )?;
-            let row = |(row, count): (usize, usize)| {
-                slots[row * capacity..][..count.min(capacity)].assume_init_ref().to_vec()
+            let row = |(row, len): (usize, usize)| {
+                slots[row * capacity..][..len].assume_init_ref().to_vec()
             };
-            Ok(counts(&self.storage)?.into_iter().enumerate().map(row).collect())
+            Ok(lens(&self.storage)?.into_iter().enumerate().map(row).collect())
         }
     }
 
@@ -334,7 +368,8 @@ lends!([T: Plain] mut DeviceRows<T> => RowsMut<'static, T>, Everything, DeviceRo
 impl<T: SortKey> DeviceRows<T> {
     /// The scratch by which full rows keep their least items. A launch that is then undone needs none.
     fn guard_words(&self, lending: &Lending<'_>) -> usize {
-        if lending.will_retry { 0 } else { SortedRows::<T>::scratch_words(self.rows()) }
+        let is_undone = lending.will_retry && !self.storage.is_lossy();
+        if is_undone { 0 } else { SortedRows::<T>::scratch_words(self.rows()) }
     }
 }
 

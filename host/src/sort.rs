@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use std::ptr;
 
 use warpvec_gpu::__private::{
-    CountBuckets, Pairs, Partition, RowSort, Scan, Scatter, SortLongRows, SortShortRows,
+    CountBuckets, MAX_NEED, Pairs, Partition, RowSort, Scan, Scatter, SortLongRows, SortShortRows,
 };
 use warpvec_gpu::{Plain, RowKernels, SortKey};
 
@@ -145,7 +145,7 @@ impl Kernels {
     /// warpvec_gpu::row_kernels!(pub FloatRows: f32);
     ///
     /// # Device::cpu().set_default();
-    /// let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let mut rows = DevicePacked::from_slices(&[vec![2.0, -1.0], vec![0.5]])?;
     /// kernels.sort_rows(FloatRows, &mut rows)?;
     /// assert_eq!(rows.to_vecs()?, [vec![-1.0, 2.0], vec![0.5]]);
@@ -174,7 +174,7 @@ impl Kernels {
             sorting.long_rows.map_or(Ok(()), |shape| self.run(shape, SortLongRows::<R>(sort)))
         };
         let sorted = run();
-        if let Err(Error::KernelFailed { device_usable: true, .. }) = sorted {
+        if sorted.as_ref().is_err_and(Error::is_from_a_thread) {
             // A comparison panicked, and items that were in registers may be lost.
             storage.recover(storage.header()?, "sort_rows")?;
         }
@@ -193,7 +193,7 @@ impl Kernels {
     /// warpvec_gpu::row_kernels!(pub CharRows: char);
     ///
     /// # Device::cpu().set_default();
-    /// let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let pairs = DeviceVec::from_slice(&[(2, 'z'), (0, 'm'), (2, 'a')])?;
     /// let mut rows = DevicePacked::with_rows(3)?;
     /// kernels.group_sorted(CharRows, &pairs, &mut rows)?;
@@ -282,6 +282,7 @@ impl Kernels {
             let scan = Scan {
                 counts: buckets.cast(),
                 count_bytes: 8,
+                most: MAX_NEED,
                 len,
                 sums: buckets,
                 total: packed.header.cast(),

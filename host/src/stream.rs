@@ -2,11 +2,11 @@
 
 use std::alloc::Layout;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::backend::{Backend, Queue};
-use crate::storage::{Memory, array};
+use crate::storage::{Memory, array, error_of};
 use crate::{Device, Result, lock};
 
 /// A queue of work on one device. Work on different streams may overlap. Clones are cheap, and are
@@ -28,7 +28,8 @@ use crate::{Device, Result, lock};
 pub struct Stream(Arc<Inner>);
 
 struct Inner {
-    /// Memory for one operation at a time. Its lock is held until the operation is queued.
+    /// Memory for one operation at a time, which takes it away until it is queued. To hold the lock
+    /// instead could deadlock a thread pool, since the CPU runs other jobs while a launch waits.
     scratch: Mutex<Option<Memory>>,
     queue: Box<dyn Queue>,
     backend: Arc<dyn Backend>,
@@ -38,8 +39,19 @@ struct Inner {
 pub(crate) struct Scratch<'a> {
     /// Aligned to 16 bytes.
     pub words: *mut u64,
-    _held: Option<MutexGuard<'a, Option<Memory>>>,
-    _own: Option<Memory>,
+    memory: Option<Memory>,
+    home: &'a Mutex<Option<Memory>>,
+}
+
+impl Drop for Scratch<'_> {
+    /// Of this and any that another thread has left meanwhile, the larger is kept.
+    fn drop(&mut self) {
+        let (mut home, bytes) =
+            (lock(self.home), |memory: &Option<Memory>| memory.as_ref().map(Memory::bytes));
+        if bytes(&home) < bytes(&self.memory) {
+            std::mem::swap(&mut *home, &mut self.memory);
+        }
+    }
 }
 
 impl Stream {
@@ -65,9 +77,14 @@ impl Stream {
     ///
     /// # Errors
     ///
-    /// If a kernel on the GPU has failed.
+    /// If a kernel on the GPU has failed, and no error has told of that yet.
     pub fn wait(&self) -> Result<()> {
-        self.queue().wait()
+        self.queue().wait()?;
+        self.tell_of_failure()
+    }
+
+    fn tell_of_failure(&self) -> Result<()> {
+        self.queue().untold().take().map_or(Ok(()), |cause| Err(error_of(cause, None)))
     }
 
     /// Calls `work`, waits for what it queues on this stream, and returns how long the device took
@@ -83,7 +100,7 @@ impl Stream {
     /// #     }
     /// # }
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let mut output = DeviceVec::with_capacity(1000)?;
     /// let work = || kernels.launch(repeat, over(1000), (1000, &mut output));
     /// let took = kernels.stream().time(work)?;
@@ -97,7 +114,9 @@ impl Stream {
     /// If `work` or a kernel fails.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let mut work = Some(work);
-        self.queue().time(&mut || work.take().expect("a queue calls the work once")())
+        let took =
+            self.queue().time(&mut || work.take().expect("a queue calls the work once")())?;
+        self.tell_of_failure().map(|()| took)
     }
 
     pub(crate) fn is_last_handle(&self) -> bool {
@@ -116,24 +135,14 @@ impl Stream {
     /// is kept for the one after, so a loop allocates only once.
     pub(crate) fn scratch(&self, words: usize, zeroed: usize) -> Result<Scratch<'_>> {
         let layout = array(Layout::new::<u64>(), words)?;
-        // Another thread is queueing, or on the CPU is running a whole launch. To wait for it could
-        // deadlock a thread pool that both are in.
-        let Ok(mut held) = self.0.scratch.try_lock() else {
-            let own = Memory::zeroed(layout, self)?;
-            return Ok(Scratch { words: own.address() as *mut u64, _held: None, _own: Some(own) });
+        let home = &self.0.scratch;
+        let kept = lock(home).take();
+        let memory = match kept.filter(|memory| memory.bytes() >= layout.size()) {
+            // SAFETY: only this stream uses its scratch, and the range is within it.
+            Some(memory) => unsafe { memory.fill(self, 0..zeroed * 8, 0) }.map(|()| memory)?,
+            None => Memory::zeroed(layout, self)?,
         };
-        match &*held {
-            Some(memory) if memory.bytes() >= layout.size() => {
-                // SAFETY: only this stream uses its scratch, and the range is within it.
-                unsafe { memory.fill(self, 0..zeroed * 8, 0) }?
-            }
-            _ => {
-                *held = None;
-                *held = Some(Memory::zeroed(layout, self)?);
-            }
-        }
-        let words = held.as_ref().map_or(0, Memory::address) as *mut u64;
-        Ok(Scratch { words, _held: Some(held), _own: None })
+        Ok(Scratch { words: memory.address() as *mut u64, memory: Some(memory), home })
     }
 
     /// Frees the temporary memory that sorting, grouping and ordered appends keep for their next use.

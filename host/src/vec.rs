@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
-use warpvec_gpu::__private::{WithScratch, stored_len};
+use warpvec_gpu::__private::{Header, WithScratch, stored_len};
 use warpvec_gpu::{Atomics, Items, ItemsMut, Number, OrderedTiles, Plain, Pusher, Stage, Tiles};
 
 use crate::launch::{Extent, Lending, Loan, lends};
 use crate::storage::{
-    Kind, Memory, Reach, Storage, array, container_methods, item_layout, raw_methods,
+    Kind, Memory, Reach, Storage, array, container_methods, item_layout, lossy_method, raw_methods,
 };
 use crate::{Arg, Device, Result, Stream, Work};
 
@@ -38,6 +38,30 @@ pub struct DeviceVec<T: Plain> {
 
 container_methods!(DeviceVec<T: Plain>);
 raw_methods!(DeviceVec<T: Plain> => RawVec);
+lossy_method!(
+    /// A vector keeps the items and whole runs that came first, as for the first level of a spill.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn spill(thread: Thread, below: usize, near: Pusher<usize>, far: Stage<usize>) {
+    ///     for n in thread.grid_stride(below) {
+    ///         if near.push(n).is_err() {
+    ///             far.push(n);
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
+    /// let (mut near, mut far) = (DeviceVec::with_capacity(4)?.lossy(), DeviceVec::with_capacity(9)?);
+    /// kernels.launch(spill, over(10), (10, &mut near, &mut far))?;
+    /// assert_eq!((near.len()?, far.len()?), (4, 6));
+    /// # Ok::<(), Error>(())
+    /// ```
+    DeviceVec<T: Plain>
+);
 
 /// Storage whose header counts one array of items, under the name of the type that wraps it.
 pub(crate) struct Linear(pub &'static str);
@@ -48,10 +72,21 @@ impl Kind for Linear {
     }
 
     fn grow(&self, storage: &mut Storage, need: usize) -> Result<()> {
-        let len = storage.header()?.need as usize;
         // The margin bounds the retries when each one raises the need a little.
-        reallocate(storage, len, need.max(storage.capacity + storage.capacity / 4))
+        enlarge(storage, need.max(storage.capacity + storage.capacity / 4))
     }
+}
+
+/// Gives storage whose header counts its items, and that has no fault, a greater `capacity`.
+pub(crate) fn enlarge(storage: &mut Storage, capacity: usize) -> Result<()> {
+    let header = storage.header()?;
+    let len = stored_len(&header, storage.capacity);
+    if header.need > len as u64 {
+        // What a lossy container refused would otherwise count as items in the new room.
+        // SAFETY: that many are stored.
+        unsafe { storage.set_header(Header { need: len as u64, aside: 0, ..header }) }?;
+    }
+    reallocate(storage, len, capacity)
 }
 
 /// Moves the first `len` items to an allocation for `capacity`.
@@ -238,7 +273,9 @@ impl<T: Plain> DeviceVec<T> {
     ///
     /// If the device has failed.
     pub fn partial_len(&self) -> Result<usize> {
-        Ok(stored_len(&self.storage.header()?, self.capacity()))
+        let header = self.storage.header()?;
+        let is_cut = header.aside >= Header::CUT;
+        Ok(if is_cut { self.storage.sure_len } else { stored_len(&header, self.capacity()) })
     }
 
     /// Copies the items that are stored to the host, even if others were refused.
@@ -253,7 +290,7 @@ impl<T: Plain> DeviceVec<T> {
     /// #     }
     /// # }
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let mut output = DeviceVec::with_capacity(2)?;
     /// // It pushes 7 five times.
     /// kernels.launch(repeat, over(5), (5, &mut output))?;

@@ -1,8 +1,7 @@
 //! The main test suite, whose bodies each run on every back end that can run them.
 //!
 //! A test's path is `SUBJECT::BACK_END::NAME`, so `::cuda::` selects the GPU's. Those under `large`
-//! and `trap` are too big for compute-sanitizer, or fail a kernel on purpose, and those under
-//! `refused` make the driver return an error.
+//! are too big for compute-sanitizer, and those under `refused` make the driver return an error.
 //!
 //! | Variable | Sets |
 //! |---|---|
@@ -16,18 +15,24 @@ mod arena;
 mod atomics;
 mod capacity;
 mod collectives;
+mod dealing;
 mod devices;
 mod divergence;
 mod elements;
 mod inline_vec;
 mod interop;
 mod large;
+mod lossy;
 mod map;
 mod maths;
 mod mismatch;
+mod misuse;
 mod packed;
 mod packed_pusher;
+mod panics;
 mod pipeline;
+mod print;
+mod refusals;
 mod refused;
 mod retry;
 mod rows;
@@ -35,8 +40,8 @@ mod shapes;
 mod shared_array;
 mod shared_vec;
 mod sort;
+mod spinning;
 mod streams;
 mod teams;
 mod top_k;
-mod trap;
 mod vec;

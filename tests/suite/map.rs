@@ -219,7 +219,7 @@ fn looking_up_an_absent_key_in_a_full_map_returns(on: &On) -> Result {
         &Vec::from_iter(keys.iter().map(|key| stored.get(key).copied())),
         (),
     );
-    assert_eq!(insert(on, over(1), &[5], &mut map)?, [Insertion::HandedBack(0)]);
+    assert_eq!(insert(on, over(1), &[5], &mut map.lossy())?, [Insertion::HandedBack(0)]);
     Ok(())
 }
 

@@ -49,11 +49,11 @@ pub enum Attempt {
     Stop,
 }
 
-/// The capacity that a container needed, if its `check` failed by overflowing.
+/// The capacity that a container needed, if its `check` failed by its own overflow.
 pub fn shortfall(check: Result<()>) -> Result<Option<usize>> {
     match check {
         Ok(()) => Ok(None),
-        Err(Error::Overflow { required, .. }) => Ok(Some(required)),
+        Err(Error::Overflow { required, read: None, .. }) => Ok(Some(required)),
         Err(other) => Err(other),
     }
 }

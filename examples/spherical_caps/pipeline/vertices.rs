@@ -98,7 +98,7 @@ where
         neighbours.reset(count, most_caps)?;
         kernels.launch(
             list_neighbours::<R>(),
-            over(count).per_warp(),
+            over(count).per_warp().alone_on_cpu(),
             (levels, buckets, members, places, first, &mut *neighbours),
         )?;
         kernels.sort_rows(NeighbourRows, neighbours)?;
@@ -112,7 +112,7 @@ where
         let neighbours = &*neighbours;
         kernels.launch(
             cross_circles::<R>(),
-            over(count).per_block(),
+            over(count).per_block().alone_on_cpu(),
             (members, places, first, neighbours, most_caps, &mut *pool, &mut *lists),
         )?;
         if most_caps > MOST_CAPS {
@@ -128,10 +128,13 @@ where
                 (neighbours, &*crowded_caps, most_caps, &mut *pool, &mut *lists),
             )?;
         }
-        if let Some(pairs) = shortfall(pool.check())? {
-            return Ok(Some(Room { vertices_per_sphere: (2 * pairs).div_ceil(count), ..room }));
+        // If only one of the two has overflowed, the other has its mark.
+        match (shortfall(pool.check()), shortfall(lists.check())) {
+            (Ok(Some(pairs)), _) => {
+                Ok(Some(Room { vertices_per_sphere: (2 * pairs).div_ceil(count), ..room }))
+            }
+            (_, Ok(Some(vertices_per_circle))) => Ok(Some(Room { vertices_per_circle, ..room })),
+            (pool, lists) => pool.and(lists).map(|_| None),
         }
-        Ok(shortfall(lists.check())?
-            .map(|vertices_per_circle| Room { vertices_per_circle, ..room }))
     }
 }

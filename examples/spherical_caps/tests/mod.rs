@@ -36,7 +36,7 @@ static ON_GPU: std::sync::LazyLock<Kernels> =
     std::sync::LazyLock::new(|| load(Device::cuda(0).unwrap()));
 
 fn load(device: Device) -> Kernels {
-    Kernels::load_in(include_kernels!(caps_kernels), &device).unwrap()
+    Kernels::load_in(include_kernels!(caps_kernels), &device).unwrap().strict()
 }
 
 /// Every capacity too small, and a budget of a few spheres.

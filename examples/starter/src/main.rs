@@ -4,7 +4,7 @@ use kernels::keep_even;
 use warpvec::{DeviceVec, Kernels, include_kernels, over};
 
 fn main() -> warpvec::Result<()> {
-    let kernels = Kernels::load(include_kernels!(kernels))?;
+    let kernels = Kernels::load(include_kernels!(kernels))?.strict();
     let numbers = Vec::from_iter(0..10_000);
 
     let input = DeviceVec::from_slice(&numbers)?;

@@ -154,6 +154,10 @@ fn implement_body(function: &ItemFn) -> Result<TokenStream> {
     );
     let params = quote_spanned!(span=> <#chain as ::warpvec_gpu::__private::Chain>::Arguments);
 
+    let checks = types
+        .iter()
+        .map(|ty| quote_spanned!(ty.span()=> ::warpvec_gpu::__private::Bounds::<#ty>::check();));
+
     let mut body = function.clone();
     body.attrs.retain(|attribute| {
         !attribute.path().is_ident("doc") && !attribute.path().is_ident("inline")
@@ -181,6 +185,11 @@ fn implement_body(function: &ItemFn) -> Result<TokenStream> {
                 #[allow(clippy::too_many_arguments)]
                 #body
 
+                {
+                    #[allow(unused_imports)]
+                    use #private::Unbounded as _;
+                    #(#checks)*
+                }
                 #body_name::<#(#generic_names),*>(#(#arguments),*)
             }
         }

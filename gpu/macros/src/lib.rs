@@ -3,6 +3,7 @@
 mod any_bits;
 mod kernel;
 mod plain;
+mod print;
 mod sort_key;
 
 use proc_macro::TokenStream;
@@ -25,7 +26,7 @@ use syn::{Error, parse_macro_input};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut output = DeviceVec::with_capacity(2)?;
 /// kernels.launch(append, over(2), (2, 7, &mut output))?;
 /// assert_eq!(output.to_vec()?, [7, 7]);
@@ -56,7 +57,7 @@ use syn::{Error, parse_macro_input};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// assert_eq!(below(&kernels, &[5_u32, 1, 2], 3)?, [1, 2]);
 /// assert_eq!(below(&kernels, &[0.5_f32, 1.5], 1.0)?, [0.5]);
 /// # Ok::<(), Error>(())
@@ -66,6 +67,36 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
     kernel::expand(parse_macro_input!(options), parse_macro_input!(function))
         .unwrap_or_else(Error::into_compile_error)
         .into()
+}
+
+/// Prints a line from a kernel, on standard output, with the same text on every back end.
+///
+/// It takes `{}` and `{name}`, for numbers, `bool`, `char` and `&str`, and slices and arrays of those.
+/// A float has the fewest digits that tell it from all others. A line of up to 255 bytes comes out
+/// whole, and those of different threads in no particular order.
+///
+/// The GPU's lines appear at the next wait or read. It is for debugging: it makes a kernel slower, and
+/// the driver keeps only the last megabyte or more that is printed between two waits.
+///
+/// ```
+/// # use warpvec::*;
+/// # use warpvec_gpu::prelude::*;
+/// #[kernel]
+/// pub fn report(thread: Thread, masses: Items<f32>) {
+///     for i in thread.grid_stride(masses.len()).filter(|&i| masses[i] < 0.0) {
+///         device_println!("body {i} has a mass of {}", masses[i]);
+///     }
+/// }
+///
+/// # Device::cpu().set_default();
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
+/// let masses = DeviceVec::from_slice(&[1.0, -0.1])?;
+/// kernels.launch(report, over(&masses), (&masses,))?; // body 1 has a mass of -0.1
+/// # Ok::<(), Error>(())
+/// ```
+#[proc_macro]
+pub fn device_println(call: TokenStream) -> TokenStream {
+    print::expand(parse_macro_input!(call)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Implements `Plain` for a struct or enum that has a `repr` and only plain fields.
@@ -81,7 +112,7 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let hits = [Hit::Miss, Hit::At { distance: 0.5 }];
 /// assert_eq!(DeviceVec::from_slice(&hits)?.to_vec()?, hits);
 /// # Ok::<(), Error>(())

@@ -14,6 +14,9 @@ pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
     let greatest = data.fields.iter().map(|syn::Field { ty, .. }| {
         quote_spanned!(ty.span()=> <#ty as ::warpvec_gpu::SortKey>::GREATEST)
     });
+    let comparisons = data.fields.iter().map(|syn::Field { ty, .. }| {
+        quote_spanned!(ty.span()=> <#ty as ::warpvec_gpu::SortKey>::COMPARISON)
+    });
     // The braces copy each field, which in a packed struct cannot be borrowed.
     let verdict = members.iter().rfold(quote!(false), |rest, member| {
         quote!(::warpvec_gpu::__private::precedes_or_ties(&{ self.#member }, &{ other.#member }, #rest))
@@ -25,6 +28,8 @@ pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         impl #impl_generics ::warpvec_gpu::SortKey for #name #type_generics #where_clause {
             const GREATEST: Self = Self { #(#members: #greatest),* };
+            const COMPARISON: ::warpvec_gpu::__private::Comparison =
+                unsafe { ::warpvec_gpu::__private::Comparison::of_fields(&[#(#comparisons),*]) };
 
             #[inline(always)]
             fn precedes(&self, other: &Self) -> bool {

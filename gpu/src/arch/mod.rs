@@ -2,15 +2,19 @@
 //!
 //! Each target provides the same names:
 //!
-//! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`, `deals_stretches`;
+//! - position: `thread_xyz`, `block_xyz`, `block_shape`, `grid_shape`, `lane`;
+//! - dealing: `runs_alone`, `deals_stretches`, `deals_tiles_by_stretches`;
 //! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
-//! - waiting and failing: `barrier`, `spin`, `back_off`, `fail_on_unwind`, `fail!`;
+//! - waiting: `barrier`, `pause`, `back_off`, `poll`, `cannot_wait`;
+//! - failing: `HANDLES_PANICS`, `tell_thread`, `glimpses_failure`, `give_up`, `muster_warp`,
+//!   `muster_block`, `fail_on_unwind`, `fail!`;
+//! - printing: `print`;
 //! - finding races: `note_access`, `note_warp_sync`;
 //! - memory: `read`, `write`, `read_slot`, `write_slot`, `write_streaming`, `load_two`, `freeze`,
 //!   `fence`, `fence_block`, [`Word`] for `u32` and `u64`, `Shared` and `ReadOnly`;
 //! - maths, for `f32` and `f64`: `sqrt`, `rsqrt`, `fma`, `quick_fma` and rounding;
 //! - tuning: `CHAINS`, `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `reconverge`,
-//!   `prefetch`, `sort_alone`, `opaque`.
+//!   `prefetch`, `sort_alone`, `opaque`, `rolled`.
 
 mod angle;
 pub(crate) mod bits;
@@ -83,6 +87,15 @@ pub trait Word: bytemuck::Pod + Eq + From<u32> + Into<u64> {
     unsafe fn load_shared(at: Shared) -> Self;
     unsafe fn fetch_shared(at: Shared, op: Op, value: Self) -> Self;
     unsafe fn compare_and_swap_shared(at: Shared, expected: Self, new: Self) -> Self;
+}
+
+/// One round of waiting for another thread. It ends this one if the launch has failed.
+#[inline(always)]
+pub(crate) fn spin() {
+    if glimpses_failure() {
+        give_up();
+    }
+    pause();
 }
 
 #[inline(always)]

@@ -1,8 +1,8 @@
 //! A kernel's parameters as lists: all of them, and those that the host gives an argument for.
 
-use super::{Needs, Param, Setup, Unsettled};
+use super::{Needs, Param, Role, Setup, Unsettled};
 use crate::plain::Layout;
-use crate::storage::{Mark, Shortfall};
+use crate::storage::{RawStorage, Shortfall};
 
 /// A list whose layout, unlike a tuple's, is the same under every compiler.
 #[derive(Clone, Copy)]
@@ -89,9 +89,8 @@ pub unsafe trait Chain: 'static {
 
     unsafe fn enter(raw: &Self::Raw, setup: &mut Setup) -> Self::State;
     unsafe fn views(state: &Self::State) -> Self::Views<'_>;
-    unsafe fn leave(state: &Self::State);
-    unsafe fn fault(raw: &Self::Raw) -> Option<Mark>;
-    unsafe fn inherit(raw: &Self::Raw, mark: Mark);
+    unsafe fn leave(state: &Self::State, barrier: u32);
+    fn each_container(raw: &Self::Raw, visit: impl FnMut(&RawStorage, Role));
     fn shortfall(state: &Self::State) -> Shortfall;
     /// Settles only the argument that `work` names, where this chain's first is number `first`.
     unsafe fn settle(first: u32, pass: u32, work: &Unsettled, setup: Setup);
@@ -109,11 +108,9 @@ unsafe impl Chain for () {
 
     unsafe fn enter((): &(), _: &mut Setup) {}
     unsafe fn views((): &()) {}
-    unsafe fn leave((): &()) {}
-    unsafe fn fault((): &()) -> Option<Mark> {
-        None
-    }
-    unsafe fn inherit((): &(), _: Mark) {}
+    unsafe fn leave((): &(), _: u32) {}
+    #[inline(always)]
+    fn each_container((): &(), _: impl FnMut(&RawStorage, Role)) {}
     fn shortfall((): &()) -> Shortfall {
         Shortfall::NONE
     }
@@ -142,27 +139,19 @@ unsafe impl<Head: Param, Tail: Chain> Chain for Cons<Head, Tail> {
     }
 
     #[inline(always)]
-    unsafe fn leave(state: &Self::State) {
+    unsafe fn leave(state: &Self::State, barrier: u32) {
         unsafe {
-            Head::leave(&state.0);
-            Tail::leave(&state.1);
+            Head::leave(&state.0, barrier);
+            Tail::leave(&state.1, barrier + const { Head::NEEDS.own_barriers });
         }
     }
 
     #[inline(always)]
-    unsafe fn fault(raw: &Self::Raw) -> Option<Mark> {
-        match unsafe { Head::fault(&raw.0) } {
-            None => unsafe { Tail::fault(&raw.1) },
-            found => found,
+    fn each_container(raw: &Self::Raw, mut visit: impl FnMut(&RawStorage, Role)) {
+        if let Some((storage, role)) = Head::container(&raw.0) {
+            visit(&storage, role);
         }
-    }
-
-    #[inline(always)]
-    unsafe fn inherit(raw: &Self::Raw, mark: Mark) {
-        unsafe {
-            Head::inherit(&raw.0, mark);
-            Tail::inherit(&raw.1, mark);
-        }
+        Tail::each_container(&raw.1, visit);
     }
 
     #[inline(always)]

@@ -2,10 +2,10 @@
 
 use core::ptr;
 
-use super::{Chain, Needs, ParamList, Setup};
+use super::{Chain, Log, Needs, ParamList, Role, Setup, Watched, faults};
 use crate::arch::{self, ReadOnly};
 use crate::plain::Layout;
-use crate::storage::{Mark, Shortfall};
+use crate::storage::{Mark, RawStorage, Shortfall};
 
 /// A kernel's signature and code. Only [`#[kernel]`](crate::kernel) implements it.
 ///
@@ -29,7 +29,7 @@ use crate::storage::{Mark, Shortfall};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut output = DeviceVec::with_capacity(1)?;
 /// once(&kernels, append, (&mut output, 7))?;
 /// assert_eq!(output.to_vec()?, [7]);
@@ -94,13 +94,34 @@ pub unsafe trait Compiled {
 pub struct Plan {
     /// The shared memory that each thread has in each stage: a multiple of 16 bytes, and at least that.
     pub stage_bytes: u32,
-    /// Whether to run the body. A launch of no threads still passes faults on, with one that does
-    /// nothing else.
-    pub has_threads: u32,
-    /// The host's label for the kernel, if it has vectors in shared memory.
+    /// What the launch is for.
+    pub step: Step,
+    /// The host's label for the kernel.
     pub label: u64,
+    /// Where its threads learn that it has failed.
+    pub watched: Watched,
+    /// Where the host does, on the GPU.
+    pub log: *mut Log,
     /// The input that the launch is over.
     pub input: Input,
+}
+
+/// What a launch of a kernel's entry point does. All but the first take one thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Step {
+    /// Runs the body.
+    Body,
+    /// Only passes faults on, as a launch of no threads does.
+    Nothing,
+    /// Passes on the faults that the body's own launch could not tell from new ones.
+    Before,
+    /// Marks all that the body wrote, if it was told of a refusal.
+    MarkAfter,
+    /// Casts doubt on it instead.
+    DoubtAfter,
+    /// Does for a launch that has failed on the CPU what the thread that panics does on the GPU.
+    Blame,
 }
 
 /// A vector that a kernel will probably read in step with [`Thread::grid_stride`](crate::Thread).
@@ -127,14 +148,33 @@ pub struct Arguments<K: Kernel> {
     pub raw: <K::Params as ParamList>::Raw,
 }
 
+impl<K: Kernel> Arguments<K> {
+    /// The host's list as the chain's, which has a `()` for each parameter that the launch provides.
+    #[inline(always)]
+    fn chain(&self) -> &<K::Chain as Chain>::Raw {
+        // SAFETY: a `()` moves no field.
+        unsafe { &*ptr::from_ref(&self.raw).cast() }
+    }
+
+    /// Visits each container among them, with what the kernel does to it.
+    pub fn each_container(&self, visit: impl FnMut(&RawStorage, Role)) {
+        K::Chain::each_container(self.chain(), visit);
+    }
+}
+
 /// All that the kernel's parameters ask of a launch.
 pub const fn needs_of<K: Kernel>() -> Needs {
     K::Chain::NEEDS
 }
 
-/// Refuses, when the kernel is compiled, more arguments than the host can pass.
+/// Refuses, when the kernel is compiled, more or larger arguments than the host can pass.
 pub const fn check_arguments<K: Kernel>() {
     assert!(K::Params::FITS, "a kernel takes at most 12 arguments; gather values in a struct");
+    // That is PTX's limit before version 8.1, less the second parameter.
+    assert!(
+        size_of::<Arguments<K>>() <= 4352 - 8,
+        "a kernel's arguments take at most about 4 KB in all; put a large value in a `DeviceCell`, and take it as a `Value`"
+    );
 }
 
 /// A digest of everything on which the host and the entry point must agree.
@@ -159,27 +199,46 @@ pub const fn layout_of<K: Kernel + Compiled>() -> u64 {
 /// the launch, and with the shared memory that the kernel's needs and the plan add up to.
 #[inline(always)]
 pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>, read_only: ReadOnly) {
-    let Arguments { plan, raw } = arguments;
-    // SAFETY: the chain's list is the host's, with a `()` for each parameter that the launch provides,
-    // which moves no field. The rest is the sequence of calls that `Param` asks for.
+    let (plan, raw) = (&arguments.plan, arguments.chain());
+    // SAFETY: this is the sequence of calls that `Param` asks for.
     unsafe {
-        let raw = &*ptr::from_ref(raw).cast::<<K::Chain as Chain>::Raw>();
         let ([x, y, z], [i, j, k]) = (arch::thread_xyz(), arch::block_xyz());
-        if x | y | z | i | j | k == 0 {
-            if let Some(mark) = K::Chain::fault(raw) {
-                K::Chain::inherit(raw, mark);
-            }
-            if plan.has_threads == 0 {
-                return;
-            }
+        arch::tell_thread(plan.watched);
+        if x | y | z | i | j | k == 0 && !begin::<K::Chain>(plan, raw) {
+            return;
         }
         let mut setup = Setup::new(&const { needs_of::<K>() }, plan, read_only);
         let state = K::Chain::enter(raw, &mut setup);
         K::call(K::Chain::views(&state));
-        K::Chain::leave(&state);
+        K::Chain::leave(&state, const { needs_of::<K>().common_barrier as u32 });
         let shortfall = K::Chain::shortfall(&state);
         if shortfall != Shortfall::NONE {
-            K::Chain::inherit(raw, Mark::shared_overflow(plan.label, shortfall));
+            let mark = Mark::shared_overflow(plan.label, shortfall);
+            faults::taint::<K::Chain>(raw, Some(mark), 0, |_| true);
         }
     }
+}
+
+/// Does the first thread's own part, and tells whether the body follows.
+#[inline(always)]
+unsafe fn begin<C: Chain>(plan: &Plan, raw: &C::Raw) -> bool {
+    // SAFETY: `run`'s contract, and this is one thread.
+    unsafe {
+        match plan.step {
+            Step::Before => faults::pass_on_beforehand::<C>(raw),
+            Step::MarkAfter | Step::DoubtAfter => {
+                faults::pass_on_refusal::<C>(raw, plan.step == Step::MarkAfter)
+            }
+            Step::Body | Step::Nothing | Step::Blame => {
+                let inherited = faults::pass_on::<C>(raw);
+                if arch::HANDLES_PANICS {
+                    plan.watched.post::<C>(plan, raw, inherited);
+                } else if plan.step == Step::Blame {
+                    plan.watched.post::<C>(plan, raw, inherited);
+                    plan.watched.keep(plan.watched.blame());
+                }
+            }
+        }
+    }
+    plan.step == Step::Body
 }

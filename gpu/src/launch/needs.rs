@@ -1,6 +1,6 @@
 //! What parameters ask of a launch, and how each then gets its share of the block.
 
-use super::{Input, Plan};
+use super::{Input, Plan, Watched};
 use crate::arch::{self, ReadOnly, Shared};
 use crate::scope::WarpPlace;
 
@@ -21,8 +21,8 @@ pub struct Needs {
     /// Whether it uses the barrier that guards only data for which any bits are valid. That one's id
     /// is a constant, even in a function that is not inlined.
     pub common_barrier: bool,
-    /// Whether it has a vector in shared memory, whose overflow is reported in the kernel's name.
-    pub label: bool,
+    /// Whether the kernel can tell which threads are its neighbours, so that they must be the GPU's.
+    pub knows_lanes: bool,
     /// The shared memory for a block of the launch that settles the arguments.
     pub settle_bytes: u32,
     /// Whether threads wait for others of their block.
@@ -45,7 +45,7 @@ impl Needs {
         stages: 0,
         own_barriers: 0,
         common_barrier: false,
-        label: false,
+        knows_lanes: false,
         settle_bytes: 0,
         cooperative: false,
         thread_for_each_item: false,
@@ -56,7 +56,12 @@ impl Needs {
 
     /// The common barrier, and shared memory for it to guard.
     pub(crate) const fn common(shared_bytes: u32) -> Self {
-        Self { own_barriers: 0, common_barrier: true, ..Self::block(shared_bytes) }
+        Self {
+            own_barriers: 0,
+            common_barrier: true,
+            knows_lanes: true,
+            ..Self::block(shared_bytes)
+        }
     }
 
     /// A barrier of its own, and shared memory for it to guard.
@@ -85,7 +90,7 @@ impl Needs {
             stages: self.stages + other.stages,
             own_barriers: self.own_barriers + other.own_barriers,
             common_barrier: self.common_barrier | other.common_barrier,
-            label: self.label | other.label,
+            knows_lanes: self.knows_lanes | other.knows_lanes,
             settle_bytes: max(self.settle_bytes, other.settle_bytes),
             cooperative: self.cooperative | other.cooperative,
             thread_for_each_item: self.thread_for_each_item | other.thread_for_each_item,
@@ -105,6 +110,7 @@ pub struct Setup {
     read_only: ReadOnly,
     input: Input,
     warp: WarpPlace,
+    watched: Watched,
 }
 
 impl Setup {
@@ -114,14 +120,19 @@ impl Setup {
         // A thread that takes one item has no later round, and then its code needs no trace of one.
         let input = if needs.items_per_thread > 1 { plan.input } else { Input::default() };
         let warp = if needs.cooperative { WarpPlace::find() } else { WarpPlace::default() };
-        let stage_bytes = plan.stage_bytes;
-        Self { shared_taken: 0, barriers_taken, stage_bytes, read_only, input, warp }
+        let Plan { stage_bytes, watched, .. } = *plan;
+        Self { shared_taken: 0, barriers_taken, stage_bytes, read_only, input, warp, watched }
     }
 
     /// Only a parameter that is cooperative may ask.
     #[inline(always)]
     pub(crate) fn warp(&self) -> WarpPlace {
         self.warp
+    }
+
+    #[inline(always)]
+    pub(crate) fn watched(&self) -> Watched {
+        self.watched
     }
 
     #[inline(always)]

@@ -1,9 +1,9 @@
 //! A kernel's parameters: what the host sends for each, and the view that the body gets.
 
-use super::{FromHost, Needs, Setup, Source};
+use super::{FromHost, Needs, Role, Setup, Source};
 use crate::Plain;
 use crate::plain::Layout;
-use crate::storage::{Mark, RawStorage, Shortfall};
+use crate::storage::{RawStorage, Shortfall};
 
 /// A container whose view needs other launches around the kernel's: those of [`Param::settle`].
 #[derive(Clone, Copy)]
@@ -22,8 +22,7 @@ pub struct Unsettled {
 /// # Safety
 ///
 /// The views are sound given a `Raw` that the host's matching argument made, and the shared memory
-/// and barriers in `NEEDS`. Each thread calls `enter`, `view` and `leave` once, in that order, and
-/// only the launch's first thread calls `fault`.
+/// and barriers in `NEEDS`. Each thread calls `enter`, `view` and `leave` once, in that order.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
     label = "neither plain data nor a view of it",
@@ -52,19 +51,16 @@ pub unsafe trait Param: 'static {
     /// Makes the body's argument.
     unsafe fn view(state: &Self::State) -> Self::View<'_>;
 
-    /// Runs after the body, however it returned.
+    /// Runs after the body, however it returned. `barrier` is the first of its own: a constant, even
+    /// where a kernel that chooses among its views has put the state in memory.
     #[inline(always)]
-    unsafe fn leave(_state: &Self::State) {}
+    unsafe fn leave(_state: &Self::State, _barrier: u32) {}
 
-    /// What is wrong with the data that the body can read through this parameter.
+    /// The container that it reaches, if any, and what it does with that.
     #[inline(always)]
-    unsafe fn fault(_raw: &Self::Raw) -> Option<Mark> {
+    fn container(_raw: &Self::Raw) -> Option<(RawStorage, Role)> {
         None
     }
-
-    /// Marks what the body can write through this parameter.
-    #[inline(always)]
-    unsafe fn inherit(_raw: &Self::Raw, _mark: Mark) {}
 
     /// The worst overflow, as this thread leaves, of a vector whose header the host never sees.
     #[inline(always)]
@@ -106,14 +102,10 @@ unsafe impl<T: Plain> Param for T {
 }
 
 /// Makes a parameter of a view that has an `unsafe fn new(RawStorage)`, and needs nothing else.
-///
-/// `reads` names the header's counter that tells of an overflow before this launch. `writes mark`
-/// says that the container inherits the faults of what the launch reads. Without that, the launch
-/// writes no part of it.
 macro_rules! storage_param {
     (
-        $view:ident<$($type:ident: $bound:path),* $(; $constant:ident)?>
-        $(, reads $counter:ident)? $(, writes $writes:ident)? $(, needs $needs:expr)?
+        $view:ident<$($type:ident: $bound:path),* $(; $constant:ident)?>,
+        $role:expr $(, needs $needs:expr)?
     ) => {
         // SAFETY: the host lends the container to this view alone, or only to views that read.
         unsafe impl<$($type: $bound),* $(, const $constant: usize)?> $crate::launch::Param
@@ -130,8 +122,7 @@ macro_rules! storage_param {
 
             #[inline(always)]
             unsafe fn enter(raw: &Self::Raw, setup: &mut $crate::launch::Setup) -> Self::State {
-                let writes: &[&str] = &[$(stringify!($writes))?];
-                if writes.is_empty() { raw.read_only(setup.read_only()) } else { *raw }
+                if const { $role.writes } { *raw } else { raw.read_only(setup.read_only()) }
             }
 
             #[inline(always)]
@@ -140,17 +131,10 @@ macro_rules! storage_param {
                 unsafe { $view::new(*state) }
             }
 
-            $(#[inline(always)]
-            unsafe fn fault(raw: &Self::Raw) -> Option<$crate::storage::Mark> {
-                // SAFETY: `Param`'s contract.
-                unsafe { raw.fault(raw.$counter()) }
-            })?
-
-            $(#[inline(always)]
-            unsafe fn inherit(raw: &Self::Raw, $writes: $crate::storage::Mark) {
-                // SAFETY: `Param`'s contract.
-                unsafe { raw.inherit($writes) }
-            })?
+            #[inline(always)]
+            fn container(raw: &Self::Raw) -> Option<(Self::Raw, $crate::launch::Role)> {
+                Some((*raw, const { $role }))
+            }
         }
     };
 }

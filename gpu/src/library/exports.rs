@@ -13,7 +13,7 @@ use crate::SortKey;
 ///
 /// # use warpvec::*;
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// // On the host, this runs one of the kernels that the macro adds.
 /// let packed = DevicePacked::from_lens(&kernels, &DeviceVec::from_slice(&[2, 1])?, 0_u8)?;
 /// assert_eq!(packed.offsets()?, [0, 2, 3]);
@@ -53,7 +53,7 @@ macro_rules! kernel_crate {
 /// warpvec_gpu::row_kernels!(pub IdRows: u32);
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// assert_eq!(sorted(&kernels, IdRows, &[3, 1, 2])?, [1, 2, 3]);
 /// # Ok::<(), Error>(())
 /// ```
@@ -88,7 +88,7 @@ pub unsafe trait RowKernels: Copy + 'static {
 ///
 /// # use warpvec::*;
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut rows = DeviceRows::from_slices(&[[(1.5, 0), (0.5, 1)]], 2)?;
 /// kernels.sort_rows(CrossingRows, &mut rows)?;
 /// assert_eq!(rows.to_vecs()?, [[(0.5, 1), (1.5, 0)]]);

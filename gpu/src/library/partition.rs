@@ -131,11 +131,9 @@ impl Routine for CountBuckets {
         // SAFETY: a block returns whole or not at all, and barriers separate the clearing, atomic
         // use and reading of the window. Only buckets of rows that exist are counted.
         unsafe {
-            if arch::thread_index() == 0
-                && pass.source.header != pass.packed.header
-                && let Some(mark) = pass.source.fault(pass.source.need())
-            {
-                pass.packed.inherit(mark);
+            if arch::thread_index() == 0 && pass.source.header != pass.packed.header {
+                pass.packed
+                    .inherit_both(pass.source.fault(pass.source.need()), pass.source.doubt());
             }
             let (start, len) = (arch::block_index() * Self::TILE, vec::len(&pass.source));
             if start >= len {

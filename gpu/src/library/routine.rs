@@ -1,7 +1,8 @@
 //! What the library's own kernels have in common.
 
-use crate::launch::{Compiled, Cons, FromHost, Kernel, Needs, Param, Setup};
+use crate::launch::{Compiled, Cons, FromHost, Kernel, Needs, Param, Role, Setup};
 use crate::plain::Layout;
+use crate::storage::RawStorage;
 
 /// A `#[repr(C)]` description of some work, and the code that does it.
 pub trait Routine: Copy + 'static {
@@ -13,6 +14,12 @@ pub trait Routine: Copy + 'static {
     const ITEMS: Layout = Layout(0);
     /// What it asks of the launch. A size of block is binding.
     const NEEDS: Needs = Needs::NONE;
+
+    /// The container to mark if the launch fails. A routine has one if it can run a kernel crate's code.
+    #[inline(always)]
+    fn output(&self) -> Option<RawStorage> {
+        None
+    }
 
     /// Does one thread's part.
     ///
@@ -44,6 +51,11 @@ unsafe impl<R: Routine> Param for Job<R> {
     #[inline(always)]
     unsafe fn view(job: &Self) -> Self {
         *job
+    }
+
+    #[inline(always)]
+    fn container(routine: &R) -> Option<(RawStorage, Role)> {
+        Some((routine.output()?, Role::REARRANGES))
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Scan {
     pub counts: *const u8,
     /// The size of a count: 4 or 8.
     pub count_bytes: usize,
+    /// What a greater count is taken to be: at most [`MAX_NEED`].
+    pub most: u64,
     /// How many there are.
     pub len: usize,
     /// Room for the sum before each count. It may be where the counts are, if they are 8 bytes.
@@ -43,7 +45,7 @@ impl Scan {
                 _ => arch::read(self.counts.cast::<u64>().add(index)),
             }
         };
-        count.min(MAX_NEED)
+        count.min(self.most)
     }
 }
 

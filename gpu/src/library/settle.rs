@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use super::{Routine, RowSort};
 use crate::launch::{Chain, Compiled, Kernel, Needs, Setup, Unsettled, needs_of};
 use crate::plain::Layout;
+use crate::storage::RawStorage;
 
 /// Settles one argument of the kernel `K`.
 ///
@@ -32,6 +33,11 @@ impl<K: Kernel + Compiled, const PASS: u32> Routine for Settle<K, PASS> {
         resident: true,
         ..RowSort::<()>::NEEDS
     };
+
+    #[inline(always)]
+    fn output(&self) -> Option<RawStorage> {
+        Some(self.0.storage)
+    }
 
     #[inline(always)]
     unsafe fn run(&self, setup: Setup) {

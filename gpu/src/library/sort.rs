@@ -126,6 +126,7 @@ impl<T: SortKey> RowSort<T> {
                 }
             });
             network::sort(warp, &mut items, lanes);
+            T::COMPARISON.muster();
             warp.sync();
 
             if const { Self::WARP_BYTES == 0 } {
@@ -205,7 +206,7 @@ impl<T: SortKey> RowSort<T> {
             let warp = Group::warp();
             let has_work = row < self.storage.extent && size_of::<T>() > 0;
             let (start, len) = if has_work { span(row) } else { (0, 0) };
-            if arch::deals_stretches() {
+            if arch::runs_alone() {
                 // The CPU's fast schedule pays for each shuffle, and has no need of a network.
                 return arch::sort_alone(self.storage.slot::<T>(start), len);
             }
@@ -328,6 +329,8 @@ impl<T: SortKey> RowSort<T> {
                     }
                 }
                 warp.sync();
+                // The first lane may have given up.
+                T::COMPARISON.muster();
 
                 let mut task = share;
                 while task < tasks {
@@ -337,6 +340,7 @@ impl<T: SortKey> RowSort<T> {
                 }
 
                 warp.sync();
+                T::COMPARISON.muster();
                 if arch::lane() == 0 {
                     Word::fetch(self.word(FINISHED), Op::Add, 1, Order::Release);
                 }
@@ -357,6 +361,11 @@ impl<R: RowKernels> Routine for SortShortRows<R> {
     const NEEDS: Needs = RowSort::<R::Item>::NEEDS;
 
     #[inline(always)]
+    fn output(&self) -> Option<RawStorage> {
+        Some(self.0.storage)
+    }
+
+    #[inline(always)]
     unsafe fn run(&self, setup: Setup) {
         // SAFETY: the caller's.
         unsafe { self.0.sort_short_rows(setup, |row| self.0.span(row)) }
@@ -373,6 +382,11 @@ impl<R: RowKernels> Routine for SortLongRows<R> {
     const SYMBOL: &'static str = R::SYMBOLS[2];
     const ITEMS: Layout = <R::Item as Plain>::LAYOUT;
     const NEEDS: Needs = Needs { resident: true, ..RowSort::<R::Item>::NEEDS };
+
+    #[inline(always)]
+    fn output(&self) -> Option<RawStorage> {
+        Some(self.0.storage)
+    }
 
     #[inline(always)]
     unsafe fn run(&self, setup: Setup) {

@@ -24,7 +24,7 @@ use crate::{Number, Plain};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let readings = DeviceVec::from_slice(&[(4, 0.5), (4, -1.0), (4, 2.0)])?;
 /// let mut map = DeviceMap::with_capacity(1)?;
 /// kernels.launch(summarise, over(&readings), (&readings, &mut map))?;

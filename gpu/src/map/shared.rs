@@ -6,10 +6,10 @@ use super::table::hash;
 use super::{Aggregate, Aggregator};
 use crate::Number;
 use crate::arch::{self, Shared, Word};
-use crate::launch::{FromHost, Needs, Param, Setup};
+use crate::launch::{FromHost, Needs, Param, Role, Setup};
 use crate::number::Place;
 use crate::plain::Layout;
-use crate::storage::{Mark, RawStorage};
+use crate::storage::RawStorage;
 use crate::unroll::unrolled;
 
 /// The homes of the smallest table, which a block has whatever its size.
@@ -41,7 +41,7 @@ const QUICK_PROBES: usize = 4;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut counts = DeviceMap::with_capacity(10)?;
 /// kernels.launch(last_digits, over(100), (100, &mut counts))?;
 /// assert_eq!(counts.to_vec()?[..3], [(0, Sum(10)), (1, Sum(20)), (4, Sum(20))]);
@@ -54,7 +54,6 @@ pub struct SharedAggregator<'a, K, V> {
     values: Shared,
     /// The slots that can be a key's home: a power of two. `PROBES` more follow, so no search wraps.
     homes: u32,
-    barrier: u32,
 }
 
 // SAFETY: barriers separate clearing, atomic use and merging of the block's table, and the map is
@@ -91,13 +90,12 @@ unsafe impl<K: Number, V: Aggregate> Param for SharedAggregator<'static, K, V> {
                 keys,
                 values: keys.offset((homes + PROBES) * size_of::<K>() as u32),
                 homes,
-                barrier: setup.barrier(),
             };
             for slot in table.own_slots() {
                 table.key(slot).write(table.vacant(slot));
                 table.value(slot).write(V::IDENTITY);
             }
-            arch::barrier(table.barrier);
+            arch::barrier(setup.barrier());
             table
         }
     }
@@ -108,10 +106,10 @@ unsafe impl<K: Number, V: Aggregate> Param for SharedAggregator<'static, K, V> {
     }
 
     #[inline(always)]
-    unsafe fn leave(table: &Self) {
+    unsafe fn leave(table: &Self, barrier: u32) {
         // SAFETY: every thread leaves, and none changes the table after the barrier.
         unsafe {
-            arch::barrier(table.barrier);
+            arch::barrier(barrier);
             for slot in table.own_slots() {
                 let bits = table.key(slot).read::<K::Bits>();
                 if bits != table.vacant(slot) {
@@ -122,9 +120,8 @@ unsafe impl<K: Number, V: Aggregate> Param for SharedAggregator<'static, K, V> {
     }
 
     #[inline(always)]
-    unsafe fn inherit(raw: &RawStorage, mark: Mark) {
-        // SAFETY: `Param`'s contract.
-        unsafe { raw.inherit(mark) }
+    fn container(raw: &RawStorage) -> Option<(RawStorage, Role)> {
+        Some((*raw, Role::WRITES))
     }
 }
 

@@ -115,7 +115,7 @@ impl<K: Number> Table<K> {
 
     #[inline(always)]
     fn count(&self, refused: bool) {
-        // SAFETY: the header is live, and the group makes the same two calls.
+        // SAFETY: the header is live, and the group makes the same calls.
         unsafe {
             let group = Group::converged(self.map.header as u64 | u64::from(refused));
             // Puts the other lanes' keys before the leader's release.
@@ -125,6 +125,10 @@ impl<K: Number> Table<K> {
                 if refused {
                     Word::fetch(self.map.aside(), Op::Add, group.len().into(), Order::Relaxed);
                 }
+            }
+            if refused {
+                // A lane may panic at the news, and the count must then show why.
+                group.sync();
             }
         }
     }

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::Aggregate;
 use super::table::Table;
-use crate::launch::{Needs, storage_param};
+use crate::launch::{Needs, Reads, Role, storage_param};
 use crate::number::Place;
 use crate::scope::InKernel;
 use crate::storage::RawStorage;
@@ -25,7 +25,7 @@ use crate::{Full, Number, Plain, arch};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let names = DeviceMap::from_slice(&[(1, 100), (3, 300)])?;
 /// let mut ids = DeviceVec::from_slice(&[1, 2, 3])?;
 /// kernels.launch(rename, over(&ids), (&names, &mut ids))?;
@@ -38,7 +38,7 @@ pub struct Map<'a, K, V> {
     values: PhantomData<&'a [V]>,
 }
 
-storage_param!(Map<K: Number, V: Plain>, reads need);
+storage_param!(Map<K: Number, V: Plain>, Role::READS);
 
 impl<K: Number, V> Map<'_, K, V> {
     /// Needs a live map from `K` to `V` that nothing changes while the view lasts.
@@ -79,7 +79,7 @@ impl<K: Number, V> Map<'_, K, V> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let keys = DeviceVec::from_slice(&[7, 0, 7, 7])?;
 /// let (mut seen, mut new) = (DeviceMap::with_capacity(4)?, DeviceVec::with_capacity(4)?);
 /// kernels.launch(dedup, over(&keys), (&keys, &mut seen, &mut new))?;
@@ -92,7 +92,7 @@ pub struct MapInserter<'a, K, V> {
     scope: InKernel<'a, V>,
 }
 
-storage_param!(MapInserter<K: Number, V: Plain>, writes mark);
+storage_param!(MapInserter<K: Number, V: Plain>, Role { reads: Reads::NeedBeforehand, ..Role::WRITES.told() });
 
 impl<K: Number, V: Plain> MapInserter<'_, K, V> {
     /// Needs a live map from `K` to `V` that is reached only by such views.
@@ -137,7 +137,7 @@ impl<K: Number, V: Plain> MapInserter<'_, K, V> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let sales = DeviceVec::from_slice(&[(7, 10), (2, 5), (7, 30)])?;
 /// let mut totals = DeviceMap::with_capacity(2)?;
 /// kernels.launch(total, over(&sales), (&sales, &mut totals))?;
@@ -151,7 +151,7 @@ pub struct Aggregator<'a, K, V> {
 }
 
 // Eight items are what `Thread::for_each` loads at once.
-storage_param!(Aggregator<K: Number, V: Aggregate>, writes mark, needs Needs { items_per_thread: 8, ..Needs::NONE });
+storage_param!(Aggregator<K: Number, V: Aggregate>, Role::WRITES.told(), needs Needs { items_per_thread: 8, ..Needs::NONE });
 
 impl<K: Number, V: Aggregate> Aggregator<'_, K, V> {
     /// Needs a live map from `K` to `V` that is reached only by such views, and whose vacant slots

@@ -22,7 +22,7 @@ use crate::storage::RawStorage;
 
 /// Where a row of live packed storage lies among all the items.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+#[track_caller]
 pub(crate) unsafe fn range(packed: &RawStorage, row: usize) -> Range<usize> {
     check_row(row, packed.extent);
     // SAFETY: there is an offset after each row.

@@ -5,7 +5,7 @@ use core::slice;
 
 use super::range;
 use crate::Plain;
-use crate::launch::storage_param;
+use crate::launch::{Role, storage_param};
 use crate::scope::{InKernel, Indices};
 use crate::storage::RawStorage;
 
@@ -26,7 +26,7 @@ use crate::storage::RawStorage;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut packed = DevicePacked::from_slices(&[vec![1, 2, 3], vec![4]])?;
 /// kernels.launch(reverse, over(&packed), (&mut packed,))?;
 /// assert_eq!(packed.to_vecs()?, [vec![3, 2, 1], vec![4]]);
@@ -38,7 +38,7 @@ pub struct PackedMut<'a, T> {
     scope: InKernel<'a, T>,
 }
 
-storage_param!(PackedMut<T: Plain>, reads need, writes mark);
+storage_param!(PackedMut<T: Plain>, Role::CHANGES);
 
 impl<T> PackedMut<'_, T> {
     /// Needs live packed rows of `T` that are reached only by one such view in each thread.
@@ -83,7 +83,7 @@ impl<'a, T: Plain> Iterator for PackedMut<'a, T> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut packed = DevicePacked::from_lens(&kernels, &DeviceVec::from_slice(&[3, 1])?, 0)?;
 /// kernels.launch(number, over((3, packed.rows())), (&mut packed,))?;
 /// assert_eq!(packed.to_vecs()?, [vec![0, 1, 2], vec![10]]);
@@ -99,7 +99,7 @@ pub struct PackedItemsMut<'a, T> {
     scope: InKernel<'a, T>,
 }
 
-storage_param!(PackedItemsMut<T: Plain>, reads need, writes mark);
+storage_param!(PackedItemsMut<T: Plain>, Role::CHANGES);
 
 impl<T> PackedItemsMut<'_, T> {
     /// Needs live packed rows of `T` that are reached only by one such view in each thread.
@@ -158,7 +158,7 @@ impl<'a, T: Plain> Iterator for PackedItemsMut<'a, T> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut points = DevicePacked::from_slices(&[[0.0, 1.0, 2.0], [5.0, 6.0, 7.0]])?;
 /// kernels.launch(translate, over(3), (&mut points, [0.5, -5.0]))?;
 /// assert_eq!(points.to_vecs()?, [[0.5, 1.5, 2.5], [0.0, 1.0, 2.0]]);
@@ -171,7 +171,7 @@ pub struct ColumnsMut<'a, T, const N: usize> {
     scope: InKernel<'a, T>,
 }
 
-storage_param!(ColumnsMut<T: Plain; N>, reads need, writes mark);
+storage_param!(ColumnsMut<T: Plain; N>, Role::CHANGES);
 
 impl<T, const N: usize> ColumnsMut<'_, T, N> {
     /// Needs live packed rows of `T` that are reached only by one such view in each thread.

@@ -7,11 +7,11 @@
 use core::marker::PhantomData;
 
 use crate::arch::{self, Op, Order, Word};
-use crate::launch::{FromHost, Param, Setup, Unsettled};
+use crate::launch::{FromHost, Param, Role, Setup, Unsettled};
 use crate::plain::Layout;
 use crate::rows::check_row;
 use crate::scope::{Crew, Group, InKernel, Indices};
-use crate::storage::{Mark, RawStorage, WithScratch};
+use crate::storage::{RawStorage, WithScratch};
 use crate::{AnyBits, Full, Plain, vec};
 
 /// Appends to the rows of a `DevicePacked`. The host passes `&mut packed`.
@@ -37,7 +37,7 @@ use crate::{AnyBits, Full, Plain, vec};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut rows = DevicePacked::with_rows(7)?;
 /// kernels.launch_growing(divisors, over(&rows), (&mut rows,))?;
 /// assert_eq!(rows.read_row(6)?, [1, 2, 3, 6]);
@@ -176,9 +176,8 @@ unsafe impl<T: Plain> Param for PackedPusher<'static, T> {
     }
 
     #[inline(always)]
-    unsafe fn inherit(raw: &WithScratch, mark: Mark) {
-        // SAFETY: `Param`'s contract.
-        unsafe { raw.storage.inherit(mark) }
+    fn container(raw: &WithScratch) -> Option<(RawStorage, Role)> {
+        Some((raw.storage, Role::WRITES.told()))
     }
 
     #[inline(always)]
@@ -209,6 +208,7 @@ impl<T: Plain> PackedPusher<'_, T> {
     ///
     /// If there is no such row.
     #[inline(always)]
+    #[track_caller]
     pub fn push(&self, row: usize, item: T) -> Result<usize, Full<T>> {
         check_row(row, self.rows());
         let staging = &self.staging;
@@ -232,7 +232,7 @@ impl<T: Plain> PackedPusher<'_, T> {
 impl<T: AnyBits> PackedPusher<'_, T> {
     /// Appends one run for a whole team, or none of it.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub(crate) fn extend_by(
         &self,
         crew: Crew,

@@ -25,7 +25,7 @@ raw_twin! {
     /// # pub fn entry() { unsafe { body(TWIN.unwrap()) } }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// # let stream = kernels.stream();
     /// # let launch = |threads: u32, twin| {
     /// #     unsafe { TWIN = Some(twin) };

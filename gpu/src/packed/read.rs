@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Index, Range};
 use core::slice;
 
-use crate::launch::storage_param;
+use crate::launch::{Role, storage_param};
 use crate::scope::Crew;
 use crate::storage::RawStorage;
 use crate::{Plain, Team};
@@ -24,7 +24,7 @@ use crate::{Plain, Team};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let packed = DevicePacked::from_slices(&[vec![1, 2], vec![3, 4, 5]])?;
 /// let mut sums = DeviceVec::filled(packed.rows(), 0)?;
 /// kernels.launch(inspect, over(&packed), (&packed, &mut sums))?;
@@ -37,7 +37,7 @@ pub struct Packed<'a, T> {
     items: PhantomData<&'a [T]>,
 }
 
-storage_param!(Packed<T: Plain>, reads need);
+storage_param!(Packed<T: Plain>, Role::READS);
 
 impl<T> Packed<'_, T> {
     /// Needs live packed rows of `T` that nothing changes while the view lasts.
@@ -72,6 +72,7 @@ impl<T> Packed<'_, T> {
     ///
     /// If there is no such row.
     #[inline(always)]
+    #[track_caller]
     pub fn range(&self, row: usize) -> Range<usize> {
         // SAFETY: the storage is live.
         unsafe { super::range(&self.packed, row) }
@@ -96,6 +97,7 @@ impl<T> Index<usize> for Packed<'_, T> {
     type Output = [T];
 
     #[inline(always)]
+    #[track_caller]
     fn index(&self, row: usize) -> &[T] {
         let range = self.range(row);
         // SAFETY: offsets rise, and stay within the items, which nothing changes.

@@ -36,7 +36,7 @@ impl<T> Row<T> {
     const MOST: u64 = if size_of::<T>() == 0 { MAX_NEED } else { MAX_ROW_COUNT };
 
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn new(rows: &RawStorage, row: usize) -> Self {
         check_row(row, rows.extent);
         Self {
@@ -87,7 +87,7 @@ impl<T> Row<T> {
 }
 
 #[inline(always)]
-#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+#[track_caller]
 pub(crate) fn check_row(row: usize, rows: usize) {
     if row >= rows {
         arch::fail!("there is no row {}: the container has {}", row, rows);

@@ -5,7 +5,7 @@ use core::ops::{Deref, DerefMut};
 use core::slice;
 
 use super::Row;
-use crate::launch::storage_param;
+use crate::launch::{Reads, Role, storage_param};
 use crate::scope::{InKernel, Indices};
 use crate::sort_key::insert_in_order;
 use crate::storage::RawStorage;
@@ -28,7 +28,7 @@ use crate::{Full, Plain, SortKey, arch};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut rows = DeviceRows::from_slices(&[vec![7], vec![]], 2)?;
 /// kernels.launch(append_index, over(&rows), (&mut rows,))?;
 /// assert_eq!(rows.to_vecs()?, [vec![7, 0], vec![1]]);
@@ -41,7 +41,7 @@ pub struct RowsMut<'a, T> {
 }
 
 // This launch may raise `need`, so the host copies it to `aside` beforehand.
-storage_param!(RowsMut<T: Plain>, reads aside, writes mark);
+storage_param!(RowsMut<T: Plain>, Role { reads: Reads::NeedAside, ..Role::WRITES.told() });
 
 impl<T> RowsMut<'_, T> {
     /// Needs live rows of `T` that are reached only by one such view in each thread.
@@ -79,7 +79,7 @@ impl<'a, T: Plain> Iterator for RowsMut<'a, T> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut rows = DeviceRows::from_slices(&[[9, 1, 5]], 3)?;
 /// kernels.launch(admit, over(&rows), (&mut rows, 4))?;
 /// assert_eq!(rows.to_vecs()?, [[1, 4, 5]]);

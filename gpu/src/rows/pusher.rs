@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::Row;
 use crate::arch;
-use crate::launch::storage_param;
+use crate::launch::{Role, storage_param};
 use crate::scope::{Crew, Group, InKernel};
 use crate::storage::RawStorage;
 use crate::{AnyBits, Full, Plain};
@@ -27,7 +27,7 @@ use crate::{AnyBits, Full, Plain};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let edges = DeviceVec::from_slice(&[(0, 1), (1, 2)])?;
 /// let mut neighbours = DeviceRows::with_capacity(3, 2)?;
 /// kernels.launch(link, over(&edges), (&edges, &mut neighbours))?;
@@ -41,7 +41,7 @@ pub struct RowPusher<'a, T> {
     scope: InKernel<'a, T>,
 }
 
-storage_param!(RowPusher<T: Plain>, writes mark);
+storage_param!(RowPusher<T: Plain>, Role::WRITES.told());
 
 impl<T: Plain> RowPusher<'_, T> {
     /// Needs live rows of `T` that are reached only by such views.
@@ -67,6 +67,7 @@ impl<T: Plain> RowPusher<'_, T> {
     ///
     /// If there is no such row.
     #[inline(always)]
+    #[track_caller]
     pub fn push(&self, row: usize, item: T) -> Result<usize, Full<T>> {
         let row = Row::<T>::new(&self.rows, row);
         // SAFETY: the group makes one claim, of a slot for each lane.
@@ -86,7 +87,7 @@ impl<T: Plain> RowPusher<'_, T> {
 impl<T: AnyBits> RowPusher<'_, T> {
     /// Appends one run for a whole team, or as much of it as fits, since a row has no gaps.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub(crate) fn extend_by(
         &self,
         crew: Crew,

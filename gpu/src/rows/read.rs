@@ -5,7 +5,7 @@ use core::ops::Index;
 use core::slice;
 
 use super::Row;
-use crate::launch::storage_param;
+use crate::launch::{Role, storage_param};
 use crate::scope::Crew;
 use crate::storage::RawStorage;
 use crate::{Plain, Team};
@@ -23,7 +23,7 @@ use crate::{Plain, Team};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let rows = DeviceRows::from_slices(&[vec![1, 2], vec![], vec![4]], 2)?;
 /// let mut sums = DeviceVec::filled(rows.rows(), 0)?;
 /// kernels.launch(sum_rows, over(&rows), (&rows, &mut sums))?;
@@ -36,7 +36,7 @@ pub struct Rows<'a, T> {
     items: PhantomData<&'a [T]>,
 }
 
-storage_param!(Rows<T: Plain>, reads need);
+storage_param!(Rows<T: Plain>, Role::READS);
 
 impl<T> Rows<'_, T> {
     /// Needs live rows of `T` that nothing changes while the view lasts.
@@ -63,6 +63,7 @@ impl<T> Index<usize> for Rows<'_, T> {
     type Output = [T];
 
     #[inline(always)]
+    #[track_caller]
     fn index(&self, row: usize) -> &[T] {
         let row = Row::new(&self.rows, row);
         // SAFETY: nothing changes the row, and every slot below its length is written.

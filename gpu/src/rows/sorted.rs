@@ -12,12 +12,12 @@ use super::least::Least;
 use super::{MAX_ROW_COUNT, Row};
 use crate::SortKey;
 use crate::arch::{self, Op, Order, Word};
-use crate::launch::{FromHost, Needs, Param, Setup, Unsettled};
+use crate::launch::{FromHost, Needs, Param, Role, Setup, Unsettled};
 use crate::library::RowSort;
 use crate::plain::Layout;
 use crate::scope::{Group, InKernel};
 use crate::sort_key::insert_in_order;
-use crate::storage::{Mark, RawStorage, WithScratch};
+use crate::storage::{RawStorage, WithScratch};
 
 /// The count itself, with room for the claims that pass its limit before they are taken back.
 const COUNT: u64 = 2 * MAX_ROW_COUNT - 1;
@@ -46,7 +46,7 @@ const PENDING: u64 = HEAP << 1;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let input = DeviceVec::from_slice(&[8, 5, 2, 3, 6])?;
 /// let mut least = DeviceRows::with_capacity(2, 2)?;
 /// kernels.launch(least_by_remainder, over(&input), (&input, &mut least))?;
@@ -85,9 +85,8 @@ unsafe impl<T: SortKey> Param for SortedRows<'static, T> {
     }
 
     #[inline(always)]
-    unsafe fn inherit(raw: &WithScratch, mark: Mark) {
-        // SAFETY: `Param`'s contract.
-        unsafe { raw.storage.inherit(mark) }
+    fn container(raw: &WithScratch) -> Option<(RawStorage, Role)> {
+        Some((raw.storage, Role::WRITES))
     }
 
     /// The passes are the two launches of a [`RowSort`].
@@ -142,6 +141,7 @@ impl<T: SortKey> SortedRows<'_, T> {
     ///
     /// If there is no such row.
     #[inline(always)]
+    #[track_caller]
     pub fn insert_sorted(&self, row: usize, item: T) {
         let (index, row) = (row, Row::<T>::new(&self.raw.storage, row));
         // SAFETY: every view of the rows takes the same one of these ways.
@@ -151,10 +151,13 @@ impl<T: SortKey> SortedRows<'_, T> {
                 if size_of::<T>() == 0 {
                     row.claim(1);
                 } else if self.locks {
-                    row.note(insert_locked(&row, item));
+                    if !arch::cannot_wait() {
+                        row.note(insert_locked(&row, item));
+                    }
                 } else if let Err(word) = push(&row, item)
                     && self.raw.scratch_words > 0
                     && row.capacity > 0
+                    && !arch::cannot_wait()
                 {
                     if word & HEAP == 0 {
                         await_slots(&row);

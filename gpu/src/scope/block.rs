@@ -36,7 +36,7 @@ use crate::plain::Layout;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut sums = DeviceVec::filled(2, 0)?;
 /// kernels.launch(sum_threads, Shape::new(2, 100), (&mut sums,))?;
 /// assert_eq!(sums.to_vec()?, [4950, 4950]);
@@ -109,7 +109,7 @@ impl Block<'_> {
     /// }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let rows = DevicePacked::from_slices(&[vec![1; 1000], vec![2, 3]])?;
     /// let mut sums = DeviceVec::filled(2, 0)?;
     /// kernels.launch(sum_rows, over(&rows).per_block(), (&rows, &mut sums))?;
@@ -127,6 +127,7 @@ impl Block<'_> {
     ///
     /// If `len` is 2^31 or more.
     #[inline(always)]
+    #[track_caller]
     pub fn stride(&self, len: usize) -> Steps {
         Crew::of(self).stride(Steps::checked(len))
     }
@@ -137,6 +138,7 @@ impl Block<'_> {
     ///
     /// If `len` is 2^31 or more.
     #[inline(always)]
+    #[track_caller]
     pub fn warp_stride(&self, len: usize) -> Steps {
         Steps::new(Steps::checked(len), self.warp, arch::block_warps())
     }
@@ -144,14 +146,14 @@ impl Block<'_> {
     /// Waits for every thread of the block. What any of them wrote to a
     /// [`SharedArray`](crate::SharedArray) before, all can read after.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn sync(&self) {
-        Crew::of(self).wait();
+        Crew::of(self).muster();
     }
 
     /// Combines the values of all threads. Every thread gets the result.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
         self.scan(value, self.threads(), combine).total
     }
@@ -169,14 +171,14 @@ impl Block<'_> {
     /// }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let (distances, mut winner) = (DeviceVec::from_slice(&[2.0, 0.5, 1.0])?, DeviceCell::new(0)?);
     /// kernels.launch(nearest, Shape::new(1, 3), (&distances, &mut winner))?;
     /// assert_eq!(winner.get()?, 1);
     /// # Ok::<(), Error>(())
     /// ```
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn reduce_tuple<T: AnyBits>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
         // SAFETY: any bits are a `T`.
         unsafe { self.scanner().scan(value, self.threads(), combine) }.total
@@ -184,14 +186,14 @@ impl Block<'_> {
 
     /// Combines the values of the threads up to and including this one.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn inclusive_scan<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
         self.scan(value, self.threads(), &combine).inclusive(combine)
     }
 
     /// Combines the values of the threads before this one. The first thread gets `None`.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn exclusive_scan<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
         self.scan(value, self.threads(), &combine).exclusive(combine)
     }
@@ -202,7 +204,7 @@ impl Block<'_> {
     ///
     /// Every thread of the block makes this call.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub unsafe fn barrier(&self) {
         // SAFETY: the caller's.
         unsafe { self.scanner().barrier() }
@@ -210,7 +212,7 @@ impl Block<'_> {
 
     /// Scans the values of the first `threads` threads, of which there is at least one.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub(crate) fn scan<T: Pod>(
         &self,
         value: T,

@@ -28,17 +28,17 @@ impl BlockScan {
 
     /// Needs every thread of the block to call it.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub unsafe fn barrier(&self) {
         // SAFETY: the caller's.
-        unsafe { arch::barrier(self.barrier) }
+        unsafe { arch::muster_block(self.barrier) }
     }
 
     /// Scans the values of the first `threads` threads, of which there is at least one.
     ///
     /// Needs any bits to be a valid `T`.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub unsafe fn scan<T: Copy>(
         &self,
         value: T,
@@ -71,7 +71,7 @@ impl BlockScan {
                 }
                 total = combine(total, partial(warp).load());
             }
-            self.barrier();
+            arch::barrier(self.barrier);
             Scan { warps_before, in_warp, total }
         }
     }

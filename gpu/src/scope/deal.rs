@@ -12,7 +12,24 @@ pub struct Indices {
     next: usize,
     end: usize,
     step: usize,
+    /// Where stretches are dealt, `end` is that of one, and this finds the next.
+    later: Option<Stretches>,
 }
+
+/// Rounds in each of which every thread takes a stretch, twice as long as in the last.
+///
+/// A thread's indices do not depend on the length, so those of two lengths agree, as the GPU's do. And
+/// yet a short length is shared by all the threads, and a long one goes to each in long stretches.
+#[derive(Clone, Copy, Debug)]
+struct Stretches {
+    len: usize,
+    stretch: usize,
+    ranks_before: usize,
+    ranks_after: usize,
+}
+
+/// Long enough for the CPU's prefetcher, and short enough that the last round leaves few cores idle.
+const LONGEST_STRETCH: usize = 1024;
 
 /// The most rounds that are read ahead. More would push each other out of the cache.
 const ROUNDS_AHEAD: u32 = 24;
@@ -22,9 +39,10 @@ impl Indices {
     #[inline(always)]
     fn dealt(len: usize, rank: usize, ranks: usize) -> Self {
         let strided = Self::strided(len, rank, ranks);
-        if arch::deals_stretches() && len > ranks {
-            let stretch = strided.end.div_ceil(ranks);
-            Self { next: rank * stretch, end: strided.end.min((rank + 1) * stretch), step: 1 }
+        if arch::deals_stretches() && len > ranks && ranks > 1 {
+            let (len, ranks_after) = (strided.end, ranks - rank - 1);
+            let later = Some(Stretches { len, stretch: 1, ranks_before: rank, ranks_after });
+            Self { next: rank, end: rank + 1, step: 1, later }
         } else {
             strided
         }
@@ -34,7 +52,20 @@ impl Indices {
     #[inline(always)]
     pub(crate) fn strided(len: usize, rank: usize, ranks: usize) -> Self {
         // No index this large is ever reached, and below it `next + step` cannot wrap.
-        Self { next: rank, end: len.min(isize::MAX as usize), step: ranks }
+        Self { next: rank, end: len.min(isize::MAX as usize), step: ranks, later: None }
+    }
+
+    /// Moves on from a stretch that is used up, and tells whether there is another.
+    #[inline(always)]
+    fn next_stretch(&mut self) -> bool {
+        let Some(later) = &mut self.later else { return false };
+        let stretch = LONGEST_STRETCH.min(2 * later.stretch);
+        let start = self.end + later.ranks_after * later.stretch + later.ranks_before * stretch;
+        if start >= later.len {
+            return false;
+        }
+        (self.next, self.end, later.stretch) = (start, later.len.min(start + stretch), stretch);
+        true
     }
 
     /// Starts to bring the items of `input` at this thread's later indices into the cache.
@@ -76,7 +107,7 @@ impl Indices {
         Self::dealt(len, y + height * z, height * depth)
     }
 
-    pub(crate) const EMPTY: Self = Self { next: 0, end: 0, step: 1 };
+    pub(crate) const EMPTY: Self = Self { next: 0, end: 0, step: 1, later: None };
 }
 
 /// This thread's coordinate along an axis of the whole grid, and the number of threads along it.
@@ -94,8 +125,8 @@ impl Iterator for Indices {
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        let index = self.next;
-        (index < self.end).then(|| {
+        (self.next < self.end || self.next_stretch()).then(|| {
+            let index = self.next;
             self.next += self.step;
             index
         })
@@ -121,7 +152,7 @@ pub struct Steps {
 impl Steps {
     /// A length so small that no step past it wraps.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub(crate) fn checked(len: usize) -> u32 {
         if len > i32::MAX as usize {
             arch::fail!("a warp or a block shares out fewer than 2^31 items, and not {}", len);

@@ -17,7 +17,7 @@ impl Group {
     /// From here, the calls on the group depend only on `key` and on results that are the same for
     /// all of it.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub unsafe fn converged(key: u64) -> Self {
         Self { mask: arch::converged(key) }
     }
@@ -94,7 +94,7 @@ impl Group {
 
     /// Waits for the group, and orders its memory accesses.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn sync(self) {
         // SAFETY: the type's invariant.
         unsafe { arch::sync_warp(self.mask) }

@@ -93,7 +93,11 @@ impl Lookback {
                     }
                 });
                 if is_pending && end > 0 {
-                    arch::spin();
+                    // The lanes give up together, or those that stayed would publish a wrong sum.
+                    if warp.any(arch::glimpses_failure()) {
+                        arch::give_up();
+                    }
+                    arch::pause();
                 }
             }
             let before = warp.shuffle(warp.scan(own, lanes, add), lanes - 1);

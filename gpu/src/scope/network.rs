@@ -3,10 +3,10 @@
 //! Every comparator puts the lesser item at the lower index. So a run can be padded at its end with
 //! the greatest value, which never moves and need never be stored.
 
-use crate::SortKey;
 use crate::arch;
 use crate::scope::Group;
 use crate::unroll::unrolled;
+use crate::{AnyBits, SortKey};
 
 #[inline(always)]
 fn order<T: SortKey, const E: usize>(items: &mut [T; E], low: usize, high: usize) {
@@ -64,9 +64,11 @@ pub(crate) fn sort<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E], 
     // A bitonic merge for each doubling: against the mirror image first, then at halving distances.
     let mut half = 1;
     while half < lanes {
+        T::COMPARISON.muster();
         across::<T, E, true>(warp, items, 2 * half - 1);
         let mut distance = half / 2;
         while distance > 0 {
+            T::COMPARISON.muster();
             across::<T, E, false>(warp, items, distance);
             distance /= 2;
         }
@@ -75,9 +77,13 @@ pub(crate) fn sort<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E], 
     }
 }
 
-/// [`sort`] over all 32 lanes, with no loop left: shorter to run, and longer to compile.
+/// [`sort`] over all 32 lanes, with no loop left: shorter to run, and longer to compile. Whatever a lane
+/// that has panicked gives to a shuffle is such an item.
 #[inline(always)]
-pub(crate) fn sort_whole_warp<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E]) {
+pub(crate) fn sort_whole_warp<T: AnyBits + SortKey, const E: usize>(
+    warp: Group,
+    items: &mut [T; E],
+) {
     #[inline(always)]
     fn double<T: SortKey, const E: usize>(warp: Group, items: &mut [T; E], half: u32) {
         across::<T, E, true>(warp, items, 2 * half - 1);

@@ -24,7 +24,7 @@ use crate::plain::Layout;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut output = DeviceVec::with_capacity(2)?;
 /// kernels.launch(locate, Shape::new(2, (4, 2)), (13, &mut output))?;
 /// assert_eq!(output.to_vec()?, [[1, 0, 0], [1, 1, 0]]);
@@ -40,7 +40,7 @@ unsafe impl Param for Position<'static> {
     type View<'a> = Position<'a>;
 
     const LAYOUT: Layout = Layout::named("Position");
-    const NEEDS: Needs = Needs { thread_for_each_item: true, ..Needs::NONE };
+    const NEEDS: Needs = Needs { thread_for_each_item: true, knows_lanes: true, ..Needs::NONE };
 
     #[inline(always)]
     unsafe fn enter((): &(), _: &mut Setup) {}

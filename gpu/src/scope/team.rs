@@ -24,7 +24,7 @@ use crate::launch::COMMON_BARRIER;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let rows = DevicePacked::from_slices(&[[1, 2, 3]])?;
 /// let mut output = DeviceVec::with_capacity(3)?;
 /// kernels.launch(by_warps, over(&rows).per_warp(), (&rows, &mut output))?;
@@ -117,7 +117,7 @@ impl Crew {
 
     /// Waits for the team, and orders its memory accesses.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub(crate) fn wait(self) {
         // SAFETY: a thread that does not come leaves the others waiting, or with stale bits.
         unsafe {
@@ -131,11 +131,29 @@ impl Crew {
         }
     }
 
-    /// Has one thread make the `claim` of `len` slots from the count at `counter`, and tells all
-    /// where they start.
+    /// As [`wait`](Self::wait), but ends this thread if another of the team has panicked. Each call
+    /// that a kernel could put in a loop makes one, since the loop may be waiting for that thread.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
+    pub(crate) fn muster(self) {
+        match self {
+            Self::Warp(_) => {
+                self.wait();
+                arch::muster_warp();
+            }
+            // SAFETY: as in `wait`.
+            Self::Block { .. } => unsafe { arch::muster_block(COMMON_BARRIER) },
+        }
+    }
+
+    /// Has one thread make the `claim` of `len` slots from the count at `counter`, and tells all
+    /// where they start. That may be past any capacity.
+    #[inline(always)]
+    #[track_caller]
     pub(crate) fn claim(self, counter: *mut u64, len: u32, claim: impl FnOnce() -> u64) -> u64 {
+        if arch::cannot_wait() {
+            return u64::MAX;
+        }
         let start = if self.rank() == 0 { claim() } else { 0 };
         if !arch::CHECKS_COLLECTIVES {
             return self.first_threads(start);
@@ -154,7 +172,7 @@ impl Crew {
 
     /// The `value` of the team's first thread.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     fn first_threads<T: bytemuck::Pod>(self, value: T) -> T {
         const { assert!(size_of::<T>() <= Self::MAILBOX_BYTES as usize) };
         let Self::Block { mailbox } = self else {
@@ -166,7 +184,7 @@ impl Crew {
             if self.rank() == 0 {
                 mailbox.store(value);
             }
-            self.wait();
+            self.muster();
             let value = mailbox.load();
             self.wait();
             value

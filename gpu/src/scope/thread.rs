@@ -29,7 +29,7 @@ use crate::{Plain, arch};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let input = DeviceVec::from_slice(&[10, 20, 30])?;
 /// for shape in [over(5), Shape::new(1, 1), Shape::new((2, 3), 64)] {
 ///     let mut sums = DeviceVec::filled(3, 0)?;
@@ -66,8 +66,9 @@ unsafe impl Param for Thread<'static> {
 impl Thread<'_> {
     /// This thread's share of `0..len`.
     ///
-    /// On the GPU the indices lie a whole grid apart, so that a warp's accesses coalesce. On the
-    /// CPU they lie together.
+    /// The indices lie a whole grid apart, so that a warp's accesses coalesce. Only where the kernel
+    /// could not tell, in a launch by `over` with no [`Position`](crate::Position), team or shared memory,
+    /// does the device `cpu` deal stretches instead. Either way, the shares of two lengths start alike.
     #[inline(always)]
     pub fn grid_stride(&self, len: usize) -> Indices {
         let indices = Indices::of_thread(len);

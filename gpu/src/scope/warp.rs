@@ -35,7 +35,7 @@ use crate::plain::Layout;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut sums = DeviceVec::with_capacity(2)?;
 /// kernels.launch(sum_lanes, Shape::new(1, 64), (&mut sums,))?;
 /// assert_eq!(sums.to_vec()?, [496, 496]);
@@ -69,7 +69,7 @@ unsafe impl Param for Warp<'static> {
     type View<'a> = Warp<'a>;
 
     const LAYOUT: Layout = Layout::named("Warp");
-    const NEEDS: Needs = Needs { cooperative: true, ..Needs::NONE };
+    const NEEDS: Needs = Needs { cooperative: true, knows_lanes: true, ..Needs::NONE };
 
     #[inline(always)]
     unsafe fn enter((): &(), setup: &mut Setup) -> WarpPlace {
@@ -84,9 +84,10 @@ unsafe impl Param for Warp<'static> {
 
 /// The whole warp, for values that are valid whatever a wrong call makes of them.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+#[track_caller]
 pub(super) fn whole_warp() -> Group {
     arch::same_site();
+    arch::muster_warp();
     // SAFETY: every lane must make the caller's call. If one does not, a shuffle gives arbitrary
     // bits, which the callers' types allow.
     unsafe { Group::every_lane() }
@@ -123,7 +124,7 @@ impl Warp<'_> {
     /// }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let rows = DevicePacked::from_slices(&[vec![1; 100], vec![2, 0]])?;
     /// let mut found = DeviceVec::with_capacity(2)?;
     /// kernels.launch(rows_with_zero, over(&rows).per_warp(), (&rows, &mut found))?;
@@ -141,6 +142,7 @@ impl Warp<'_> {
     ///
     /// If `len` is 2^31 or more.
     #[inline(always)]
+    #[track_caller]
     pub fn stride(&self, len: usize) -> Steps {
         Crew::of(self).stride(Steps::checked(len))
     }
@@ -148,9 +150,9 @@ impl Warp<'_> {
     /// Waits for every lane. What any of them wrote to a [`SharedArray`](crate::SharedArray) before,
     /// all can read after.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn sync(&self) {
-        Crew::of(self).wait();
+        Crew::of(self).muster();
     }
 
     /// A mask whose bit `k` is the `condition` of lane `k`.
@@ -167,26 +169,26 @@ impl Warp<'_> {
     /// }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// kernels.launch(vote, Shape::new(1, 4), ())?;
     /// # Ok::<(), Error>(())
     /// ```
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn ballot(&self, condition: bool) -> u32 {
         whole_warp().ballot(condition)
     }
 
     /// Whether `condition` holds in some lane.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn any(&self, condition: bool) -> bool {
         self.ballot(condition) != 0
     }
 
     /// Whether `condition` holds in every lane.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn all(&self, condition: bool) -> bool {
         self.ballot(!condition) == 0
     }
@@ -197,7 +199,7 @@ impl Warp<'_> {
     ///
     /// If `from` is not below [`lanes`](Self::lanes).
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn shuffle_from<T: AnyBits>(&self, value: T, from: u32) -> T {
         if from >= self.lanes() {
             arch::fail!("there is no lane {}: the warp has {}", from, self.lanes());
@@ -208,28 +210,28 @@ impl Warp<'_> {
 
     /// Combines the values of all lanes. Every lane gets the result.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
         whole_warp().reduce(value, self.lanes(), combine)
     }
 
     /// As [`reduce`](Self::reduce), for values that are not `Pod`: tuples, and structs with padding.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn reduce_tuple<T: AnyBits>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
         whole_warp().reduce(value, self.lanes(), combine)
     }
 
     /// Combines the values of the lanes up to and including this one.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn inclusive_scan<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
         whole_warp().scan(value, self.lanes(), combine)
     }
 
     /// Combines the values of the lanes before this one. The first lane gets `None`.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn exclusive_scan<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
         let (warp, lane) = (whole_warp(), self.lane());
         // SAFETY: the lanes of a warp are numbered from 0 without gaps.
@@ -245,7 +247,7 @@ impl Warp<'_> {
     ///
     /// Every thread of the warp makes this call, and `from` is below [`lanes`](Self::lanes).
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub unsafe fn shuffle<T: Copy>(&self, value: T, from: u32) -> T {
         // SAFETY: the caller's.
         unsafe { whole_warp().shuffle(value, from) }

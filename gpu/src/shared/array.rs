@@ -29,7 +29,7 @@ use crate::plain::Layout;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut items = DeviceVec::from_slice(&[1, 2, 3, 4])?;
 /// kernels.launch(reverse, Shape::new(1, 4), (&mut items,))?;
 /// assert_eq!(items.to_vec()?, [4, 3, 2, 1]);

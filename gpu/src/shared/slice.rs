@@ -43,7 +43,7 @@ use crate::{AnyBits, Integer, Number};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let (input, mut bins) = (DeviceVec::from_slice(&[2, 0, 2])?, DeviceVec::filled(3, 0)?);
 /// kernels.launch(histogram, over(&input), (&input, SharedLen(3), &mut bins))?;
 /// assert_eq!(bins.to_vec()?, [1, 0, 2]);
@@ -127,7 +127,7 @@ impl<T: AnyBits> SharedSlice<'_, T> {
     }
 
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     fn reach(&self, index: usize, access: Access) -> Shared {
         if index >= self.len() {
             arch::fail!("index {} is outside a shared array of {} items", index, self.len);
@@ -141,7 +141,7 @@ impl<T: AnyBits> SharedSlice<'_, T> {
 
     /// Reads an item.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn get(&self, index: usize) -> T {
         // SAFETY: the item is in the array, and any bits are a `T`.
         unsafe { self.reach(index, Access::Read).load() }
@@ -149,7 +149,7 @@ impl<T: AnyBits> SharedSlice<'_, T> {
 
     /// Replaces an item.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn set(&self, index: usize, item: T) {
         // SAFETY: the item is in the array, and any bits are a `T`.
         unsafe { self.reach(index, Access::Write).store(item) }
@@ -160,36 +160,36 @@ impl<T: AnyBits> SharedSlice<'_, T> {
 /// before, and otherwise does as that of an [`Atomic`](crate::Atomic).
 impl<T: Number> SharedSlice<'_, T> {
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     fn fetch(&self, index: usize, op: Op, value: T) -> T {
         // SAFETY: the number is in the array, whose accesses may all race.
-        unsafe { Place::Shared(self.reach(index, Access::Update)).fetch(op, value) }
+        unsafe { Place::Shared(self.reach(index, Access::Update)).poll(op, value) }
     }
 
     /// Replaces a number.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn swap(&self, index: usize, value: T) -> T {
         self.fetch(index, Op::Swap, value)
     }
 
     /// Adds `value` to a number.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn fetch_add(&self, index: usize, value: T) -> T {
         self.fetch(index, T::ADD, value)
     }
 
     /// Keeps the lesser of a number and `value`.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn fetch_min(&self, index: usize, value: T) -> T {
         self.fetch(index, value.min_op(), value)
     }
 
     /// Keeps the greater of a number and `value`.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn fetch_max(&self, index: usize, value: T) -> T {
         self.fetch(index, value.max_op(), value)
     }
@@ -200,11 +200,12 @@ impl<T: Number> SharedSlice<'_, T> {
     ///
     /// Gives the number as an error if it had other bits.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn compare_exchange(&self, index: usize, current: T, new: T) -> Result<T, T> {
         let slot = self.reach(index, Access::Update);
         // SAFETY: the number is in the array, whose accesses may all race.
         let seen = unsafe { T::Bits::compare_and_swap_shared(slot, cast(current), cast(new)) };
+        arch::poll(index, seen.into());
         if seen == cast(current) { Ok(current) } else { Err(cast(seen)) }
     }
 }
@@ -212,21 +213,21 @@ impl<T: Number> SharedSlice<'_, T> {
 impl<T: Integer> SharedSlice<'_, T> {
     /// Sets the bits that are set in `value`.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn fetch_or(&self, index: usize, value: T) -> T {
         self.fetch(index, Op::Or, value)
     }
 
     /// Clears the bits that are clear in `value`.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn fetch_and(&self, index: usize, value: T) -> T {
         self.fetch(index, Op::And, value)
     }
 
     /// Flips the bits that are set in `value`.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn fetch_xor(&self, index: usize, value: T) -> T {
         self.fetch(index, Op::Xor, value)
     }

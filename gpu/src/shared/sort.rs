@@ -11,13 +11,13 @@ use crate::{AnyBits, SortKey};
 
 /// Sorts up to `N` items for a team that has just waited, and waits again.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+#[track_caller]
 pub(super) fn sort<T: AnyBits + SortKey, const N: usize>(crew: Crew, items: SharedSlice<'_, T>) {
     const LANES: usize = WARP as usize;
     // More would cost every thread of the kernel registers, for the sake of the longest lists.
     let most = const { items_within(64, size_of::<T>(), 4) };
     let len = items.len();
-    if arch::deals_stretches() {
+    if arch::runs_alone() {
         if crew.rank() == 0 {
             // SAFETY: the block's other threads do not run meanwhile, and any bits are a `T`.
             arch::fail_on_unwind(|| unsafe { arch::sort_alone(items.slot(0).generic::<T>(), len) });
@@ -68,7 +68,7 @@ unsafe fn in_registers<T: AnyBits + SortKey, const E: usize>(items: SharedSlice<
 /// A bitonic network whose comparators all put the lesser item first, so that those which reach past
 /// the end can be left out.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+#[track_caller]
 fn in_place<T: AnyBits + SortKey>(crew: Crew, items: SharedSlice<'_, T>) {
     let (len, mut half) = (items.len() as u32, 1);
     while half < len {

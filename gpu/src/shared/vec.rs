@@ -1,10 +1,11 @@
 //! The vectors of a warp and of a block.
 
+use core::cell::Cell;
 use core::marker::PhantomData;
 
 use super::{SharedSlice, insert, shared_bytes, sort};
 use crate::arch::{self, Access, Op, Shared, Word};
-use crate::launch::{FromLaunch, Needs, Param, Setup};
+use crate::launch::{FromLaunch, Needs, Param, Setup, Watched};
 use crate::plain::Layout;
 use crate::scope::{Crew, InKernel, WarpPlace};
 use crate::storage::Shortfall;
@@ -26,7 +27,8 @@ pub type BlockVec<'a, T, const N: usize> = SharedVec<'a, Block<'static>, T, N>;
 /// **every thread of it must make the same call**, as for those of a [`Warp`] or a [`Block`].
 ///
 /// If it overflows, reading any container that the launch wrote fails, with the kernel's name and
-/// the `N` that was needed. `launch_growing` cannot raise a constant, so it fails in the same way.
+/// the `N` that was needed, unless it is [`lossy`](Self::lossy). `launch_growing` cannot raise a
+/// constant, so it fails in the same way.
 ///
 /// ```
 /// # use warpvec::*;
@@ -50,7 +52,7 @@ pub type BlockVec<'a, T, const N: usize> = SharedVec<'a, Block<'static>, T, N>;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let input = DevicePacked::from_slices(&[vec![8, 1, 2], vec![3], vec![6, 4]])?;
 /// let mut output = DevicePacked::with_rows(3)?;
 /// kernels.launch_growing(sorted_evens, over(&input).per_warp(), (&input, &mut output))?;
@@ -66,6 +68,8 @@ pub struct State {
     /// The header, and then the slots.
     memory: Shared,
     warp: WarpPlace,
+    watched: Watched,
+    is_lossy: Cell<bool>,
 }
 
 // The header's words: every item offered since the vector was last empty, the greatest such count
@@ -91,9 +95,9 @@ unsafe impl<Owner: Team + 'static, T: AnyBits, const N: usize> Param
     const LAYOUT: Layout =
         Layout::named("SharedVec").and(T::LAYOUT).number(N).number(Owner::IS_BLOCK as usize);
     const NEEDS: Needs = if Owner::IS_BLOCK {
-        Needs { label: true, ..Needs::common(Self::BYTES) }
+        Needs::common(Self::BYTES)
     } else {
-        Needs { label: true, warp_bytes: Self::BYTES, cooperative: true, ..Needs::NONE }
+        Needs { warp_bytes: Self::BYTES, ..<Warp as Param>::NEEDS }
     };
 
     #[inline(always)]
@@ -103,7 +107,12 @@ unsafe impl<Owner: Team + 'static, T: AnyBits, const N: usize> Param
         } else {
             setup.shared_by_warp(Self::BYTES)
         };
-        let state = State { memory, warp: setup.warp() };
+        let state = State {
+            memory,
+            warp: setup.warp(),
+            watched: setup.watched(),
+            is_lossy: Cell::new(false),
+        };
         // SAFETY: `Param`'s contract, and the header is the team's.
         unsafe {
             let crew = Self::view(&state).crew();
@@ -122,6 +131,9 @@ unsafe impl<Owner: Team + 'static, T: AnyBits, const N: usize> Param
 
     #[inline(always)]
     fn shortfall(state: &State) -> Shortfall {
+        if state.is_lossy.get() {
+            return Shortfall::NONE;
+        }
         // SAFETY: the words are the header's. Whichever thread pushed last sees the final count.
         let load = |word| unsafe { u32::load_shared(state.memory.offset(word)) };
         Shortfall::new(load(COUNT).max(load(NEED)), N as u32)
@@ -161,17 +173,49 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
         }
     }
 
+    /// Declares that what does not fit may go, as for a top-k by [`insert_sorted`](Self::insert_sorted).
+    /// An overflow is then no fault. Every thread must say so, and none waits for it.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn two_least(block: Block, input: Items<u32>, least: BlockVec<u32, 2>, out: Pusher<u32>) {
+    ///     let mut least = least.lossy();
+    ///     for i in block.stride(input.len()) {
+    ///         least.insert_sorted(input[i]);
+    ///     }
+    ///     let _ = least.append_to(&out);
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
+    /// let (input, mut out) = (DeviceVec::from_slice(&[9, 1, 4, 7])?, DeviceVec::with_capacity(2)?);
+    /// kernels.launch(two_least, Shape::new(1, 64), (&input, &mut out))?;
+    /// assert_eq!(out.to_vec()?, [1, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline(always)]
+    #[must_use]
+    pub fn lossy(self) -> Self {
+        self.state.is_lossy.set(true);
+        self
+    }
+
     /// Appends `item`, and returns its index. Any thread may.
     ///
     /// # Errors
     ///
     /// Hands the item back if the vector is full. The host hears of that too.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn push(&self, item: T) -> Result<usize, Full<T>> {
         let index = self.count(1) as usize;
         if index >= N {
             self.limit(index as u32 + 1);
+            if !self.state.is_lossy.get() {
+                self.state.watched.note_crowded(N as u32);
+            }
             return Err(Full(item));
         }
         self.slots(N as u32).set(index, item);
@@ -184,11 +228,14 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     /// A full vector keeps its smallest items, and counts as overflowed. Where all the items come
     /// before any is read, to [`push`](Self::push) them and [`sort`](Self::sort) is faster.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn insert_sorted(&self, item: T)
     where
         T: SortKey,
     {
+        if arch::cannot_wait() {
+            return;
+        }
         let lock = self.state.memory.offset(LOCK);
         arch::note_access(self.slots(0).slot(0), 0, Access::Update);
         let count = |len| {
@@ -215,14 +262,14 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     /// }
     ///
     /// # Device::cpu().set_default();
-    /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let (input, mut output) = (DeviceVec::from_slice(&[9, 1, 4, 7, 3])?, DeviceCell::new(0)?);
     /// kernels.launch(median, Shape::new(1, 64), (&input, &mut output))?;
     /// assert_eq!(output.get()?, 4);
     /// # Ok::<(), Error>(())
     /// ```
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn items(&self) -> SharedSlice<'_, T> {
         let items = self.gather();
         // No thread pushes again before all have the length.
@@ -232,19 +279,26 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
 
     /// As [`items`](Self::items), for a caller that waits again before any thread can push.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     fn gather(&self) -> SharedSlice<'_, T> {
-        self.crew().wait();
+        self.crew().muster();
         // SAFETY: the word is the header's.
         self.slots(unsafe { self.state.memory.offset(COUNT).load() })
     }
 
     /// Removes all items. An overflow stays on record.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn clear(&mut self) {
+        self.crew().muster();
+        self.empty();
+    }
+
+    /// Empties the vector of a team that has just waited, and waits again.
+    #[inline(always)]
+    #[track_caller]
+    fn empty(&mut self) {
         let crew = self.crew();
-        crew.wait();
         if crew.rank() == 0 {
             let (count, need) = (self.state.memory.offset(COUNT), self.state.memory.offset(NEED));
             // SAFETY: the words are the header's.
@@ -261,7 +315,7 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
 
     /// Puts the items in order.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn sort(&mut self)
     where
         T: SortKey,
@@ -276,11 +330,12 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     ///
     /// If the whole run does not fit, none of it is stored, and all of it is counted.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn append_to(&mut self, vec: &Pusher<'_, T>) -> Result<usize, Full> {
         let items = self.gather();
         let start = vec.extend_by(self.crew(), items.len() as u32, reader(items));
-        self.clear();
+        self.crew().wait();
+        self.empty();
         start
     }
 
@@ -290,11 +345,12 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     ///
     /// As there.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn append_to_arena(&mut self, arena: &Allocator<'_, T>) -> Result<Handle<T>, Full> {
         let items = self.gather();
         let handle = arena.alloc_by(self.crew(), items.len() as u32, reader(items));
-        self.clear();
+        self.crew().wait();
+        self.empty();
         handle
     }
 
@@ -308,7 +364,7 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     ///
     /// If there is no such row.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn append_to_packed(
         &mut self,
         packed: &PackedPusher<'_, T>,
@@ -316,7 +372,8 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     ) -> Result<usize, Full> {
         let items = self.gather();
         let start = packed.extend_by(self.crew(), row, items.len() as u32, reader(items));
-        self.clear();
+        self.crew().wait();
+        self.empty();
         start
     }
 
@@ -330,11 +387,12 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     ///
     /// If there is no such row.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn append_to_row(&mut self, rows: &RowPusher<'_, T>, row: usize) -> Result<usize, Full> {
         let items = self.gather();
         let start = rows.extend_by(self.crew(), row, items.len() as u32, reader(items));
-        self.clear();
+        self.crew().wait();
+        self.empty();
         start
     }
 }

@@ -6,8 +6,8 @@ use core::slice;
 
 use bytemuck::cast;
 
-use crate::arch::{Op, Order, Word};
-use crate::launch::storage_param;
+use crate::arch::{self, Op, Order, Word};
+use crate::launch::{Role, storage_param};
 use crate::number::{Integer, Number, Place};
 use crate::storage::RawStorage;
 
@@ -25,7 +25,7 @@ use crate::storage::RawStorage;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let input = DeviceVec::from_slice(&[2, 0, 2])?;
 /// let mut bins = DeviceVec::filled(3, 0)?;
 /// kernels.launch(histogram, over(&input), (&input, &mut bins))?;
@@ -35,7 +35,7 @@ use crate::storage::RawStorage;
 #[derive(Clone, Copy)]
 pub struct Atomics<'a, T>(&'a [Atomic<T>]);
 
-storage_param!(Atomics<T: Number>, reads need, writes mark);
+storage_param!(Atomics<T: Number>, Role::CHANGES);
 
 impl<T> Atomics<'_, T> {
     /// Needs a live vector of `T` that is reached only by such views.
@@ -75,7 +75,7 @@ impl<T> Deref for Atomics<'_, T> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut cell = DeviceCell::new(0)?;
 /// kernels.launch(exercise, Shape::new(1, 1), (&mut cell,))?;
 /// assert_eq!(cell.get()?, 7);
@@ -93,14 +93,16 @@ impl<T: Number> Atomic<T> {
     #[inline(always)]
     fn fetch(&self, op: Op, value: T) -> T {
         // SAFETY: the number is live, and every access to it is atomic.
-        unsafe { Place::Device(self.word().cast()).fetch(op, value) }
+        unsafe { Place::Device(self.word().cast()).poll(op, value) }
     }
 
     /// Reads the number.
     #[inline(always)]
     pub fn load(&self) -> T {
         // SAFETY: the number is live, and every access to it is atomic.
-        cast(unsafe { Word::load(self.word(), Order::Relaxed) })
+        let seen = unsafe { Word::load(self.word(), Order::Relaxed) };
+        arch::poll(self.word().addr(), seen.into());
+        cast(seen)
     }
 
     /// Replaces the number.
@@ -146,6 +148,7 @@ impl<T: Number> Atomic<T> {
     pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
         // SAFETY: the number is live, and every access to it is atomic.
         let seen = unsafe { Word::compare_and_swap(self.word(), cast(current), cast(new)) };
+        arch::poll(self.word().addr(), seen.into());
         if seen == cast(current) { Ok(current) } else { Err(cast(seen)) }
     }
 }

@@ -10,7 +10,7 @@ use crate::storage::{Header, MAX_NEED, RawStorage};
 /// The number of items in a vector with this header.
 #[inline(always)]
 pub fn stored_len(header: &Header, capacity: usize) -> usize {
-    (header.need as usize).min(capacity - header.aside as usize)
+    (header.need as usize).min(capacity.saturating_sub(header.aside as usize))
 }
 
 /// The number of items in a live vector that nothing is appending to.
@@ -50,7 +50,7 @@ pub(crate) unsafe fn claim_run(vec: &RawStorage, len: u32) -> u64 {
     unsafe {
         let (start, capacity) = (count(vec, len.into()), vec.capacity as u64);
         if start < capacity && start + u64::from(len) > capacity {
-            Word::store(vec.aside(), capacity - start, Order::Relaxed);
+            leave_empty(vec, capacity - start);
         }
         start
     }
@@ -77,14 +77,22 @@ pub(super) unsafe fn fill_run<T: Copy>(
                 }
             });
         } else if start < vec.capacity {
-            Word::store(vec.aside(), (vec.capacity - start) as u64, Order::Relaxed);
+            leave_empty(vec, (vec.capacity - start) as u64);
         }
     }
     fits || len == 0
 }
 
+/// Records that the last `slots` of a live vector stay empty, unless a failure has cut them all.
+#[inline(always)]
+unsafe fn leave_empty(vec: &RawStorage, slots: u64) {
+    // SAFETY: the caller's.
+    unsafe { Word::fetch(vec.aside(), Op::Max, slots, Order::Relaxed) };
+}
+
 /// A run's length, which is small enough that no number of them in flight can wrap a counter.
 #[inline(always)]
+#[track_caller]
 pub(super) fn run_len(len: usize) -> u32 {
     assert!(len <= u32::MAX as usize, "a run holds fewer than 2^32 items");
     len as u32

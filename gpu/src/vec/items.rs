@@ -4,7 +4,7 @@ use core::ops::Deref;
 use core::slice;
 
 use crate::Plain;
-use crate::launch::storage_param;
+use crate::launch::{Role, storage_param};
 use crate::storage::RawStorage;
 
 /// The items of a `DeviceVec`, as a slice. The host passes `&vec`.
@@ -22,7 +22,7 @@ use crate::storage::RawStorage;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let input = DeviceVec::from_slice(&[1, 4, 9])?;
 /// let mut output = DeviceVec::filled(2, 0)?;
 /// kernels.launch(differences, over(&output), (&input, &mut output))?;
@@ -32,7 +32,7 @@ use crate::storage::RawStorage;
 #[derive(Clone, Copy)]
 pub struct Items<'a, T>(&'a [T]);
 
-storage_param!(Items<T: Plain>, reads need);
+storage_param!(Items<T: Plain>, Role::READS);
 
 impl<T> Items<'_, T> {
     /// Needs a live vector of `T` that nothing changes while the view lasts.

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use crate::Plain;
-use crate::launch::storage_param;
+use crate::launch::{Role, storage_param};
 use crate::scope::{InKernel, Indices};
 use crate::storage::RawStorage;
 
@@ -11,7 +11,7 @@ use crate::storage::RawStorage;
 /// `&mut vec`.
 ///
 /// It yields each item's index and a reference to it. Every item goes to exactly one thread, and
-/// two vectors of one length are dealt alike, so they can be zipped.
+/// two vectors are dealt alike as far as the shorter goes, so they can be zipped.
 ///
 /// ```
 /// # use warpvec::*;
@@ -25,7 +25,7 @@ use crate::storage::RawStorage;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut heights = DeviceVec::from_slice(&[10.0, 20.0])?;
 /// let mut speeds = DeviceVec::from_slice(&[0.0, 2.0])?;
 /// kernels.launch(fall, over(&heights), (&mut heights, &mut speeds))?;
@@ -38,7 +38,7 @@ pub struct ItemsMut<'a, T> {
     scope: InKernel<'a, T>,
 }
 
-storage_param!(ItemsMut<T: Plain>, reads need, writes mark);
+storage_param!(ItemsMut<T: Plain>, Role::CHANGES);
 
 impl<T> ItemsMut<'_, T> {
     /// Needs a live vector of `T` that is reached only by one such view in each thread.

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::claim::{claim, claim_run, fill_run, run_len};
-use crate::launch::storage_param;
+use crate::launch::{Role, storage_param};
 use crate::scope::{Crew, Group, InKernel, Steps};
 use crate::storage::RawStorage;
 use crate::{AnyBits, Full, Plain, Team, arch};
@@ -31,7 +31,7 @@ use crate::{AnyBits, Full, Plain, Team, arch};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let (mut starts, mut letters) = (DeviceVec::filled(3, 0)?, DeviceVec::with_capacity(6)?);
 /// kernels.launch(spell, over(&starts), (&mut starts, &mut letters))?;
 /// let start = starts.to_vec()?[2];
@@ -44,7 +44,7 @@ pub struct Pusher<'a, T> {
     scope: InKernel<'a, T>,
 }
 
-storage_param!(Pusher<T: Plain>, writes mark);
+storage_param!(Pusher<T: Plain>, Role::APPENDS.told());
 
 impl<T: Plain> Pusher<'_, T> {
     /// Needs a live vector of `T` that is only appended to while the view lasts.
@@ -85,6 +85,7 @@ impl<T: Plain> Pusher<'_, T> {
     ///
     /// If `len` is 2^32 or more.
     #[inline(always)]
+    #[track_caller]
     pub fn extend_with(&self, len: usize, mut item: impl FnMut(usize) -> T) -> Result<usize, Full> {
         let len = run_len(len);
         // SAFETY: the group makes one claim, and each lane fills its own part of it.
@@ -125,7 +126,7 @@ impl<T: AnyBits> Pusher<'_, T> {
     ///
     /// If `len` is 2^31 or more.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub fn extend_together(
         &self,
         team: &impl Team,
@@ -136,7 +137,7 @@ impl<T: AnyBits> Pusher<'_, T> {
     }
 
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    #[track_caller]
     pub(crate) fn extend_by(
         &self,
         crew: Crew,

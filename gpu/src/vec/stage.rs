@@ -10,10 +10,10 @@ use super::Pusher;
 use super::claim::{Rounds, claim, fill_run};
 use crate::Plain;
 use crate::arch::{self, Op, Shared, Word};
-use crate::launch::{FromHost, Needs, Param, Setup};
+use crate::launch::{FromHost, Needs, Param, Role, Setup};
 use crate::plain::Layout;
 use crate::scope::Group;
-use crate::storage::{Mark, RawStorage};
+use crate::storage::RawStorage;
 use crate::unroll::{items_within, unrolled};
 
 /// Appends to a `DeviceVec` in batches. The host passes `&mut vec`.
@@ -37,7 +37,7 @@ use crate::unroll::{items_within, unrolled};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut output = DeviceVec::with_capacity(10)?;
 /// kernels.launch(divisors, over(5), (16, &mut output))?;
 /// let mut found = output.to_vec()?;
@@ -62,7 +62,6 @@ pub struct Slots<T> {
     joined: Cell<u64>,
     /// The block's count of the items in its last flush, and 8 bytes on, where they start.
     tally: Shared,
-    barrier: u32,
 }
 
 // SAFETY: a thread reaches only its own slots, and appends them as a `Pusher` would.
@@ -80,7 +79,7 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
 
     #[inline(always)]
     unsafe fn enter(raw: &RawStorage, setup: &mut Setup) -> Slots<T> {
-        let (tally, barrier) = (setup.shared(16), setup.barrier());
+        let (tally, _for_leave) = (setup.shared(16), setup.barrier());
         if arch::thread_in_block() == 0 {
             // SAFETY: the tally is the block's, and the others first reach it after a barrier.
             unsafe { tally.write(0_u32) };
@@ -98,7 +97,6 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
             len: Cell::new(0),
             joined: Cell::new(0),
             tally,
-            barrier,
         }
     }
 
@@ -108,20 +106,19 @@ unsafe impl<T: Plain> Param for Stage<'static, T> {
     }
 
     #[inline(always)]
-    unsafe fn leave(slots: &Slots<T>) {
-        // Threads that take stretches cannot wait for each other, and have flushed seldom anyway.
-        if arch::deals_stretches() {
+    unsafe fn leave(slots: &Slots<T>, barrier: u32) {
+        // Threads that run alone cannot wait for each other, and have flushed seldom anyway.
+        if arch::runs_alone() {
             slots.flush()
         } else {
             // SAFETY: every thread leaves.
-            unsafe { slots.flush_with_block() }
+            unsafe { slots.flush_with_block(barrier) }
         }
     }
 
     #[inline(always)]
-    unsafe fn inherit(raw: &RawStorage, mark: Mark) {
-        // SAFETY: `Param`'s contract.
-        unsafe { raw.inherit(mark) }
+    fn container(raw: &RawStorage) -> Option<(RawStorage, Role)> {
+        Some((*raw, Role::APPENDS))
     }
 }
 
@@ -194,23 +191,23 @@ impl<T: Plain> Slots<T> {
     ///
     /// Needs every thread of the block to call it, once.
     #[inline(always)]
-    unsafe fn flush_with_block(&self) {
+    unsafe fn flush_with_block(&self, barrier: u32) {
         let (vec, start) = (&self.direct.vec, self.tally.offset(8));
         // SAFETY: the caller's. The block claims a slot for each item, and each warp has its part of
         // them. A barrier follows each write to the tally.
         unsafe {
             arch::reconverge();
-            arch::barrier(self.barrier);
+            arch::muster_block(barrier);
             let warp = Group::every_lane();
             let (before, total) = warp.prefix_sum(self.len.get());
             let warps_before =
                 warp.once(|| u32::fetch_shared(self.tally, Op::Add, total as u32).into());
-            arch::barrier(self.barrier);
+            arch::barrier(barrier);
             if arch::thread_in_block() == 0 {
                 let total = self.tally.read::<u32>();
                 start.write(if total > 0 { claim(vec, Group::alone(), total.into()) } else { 0 });
             }
-            arch::barrier(self.barrier);
+            arch::barrier(barrier);
             self.drain(warp, start.read::<usize>() + warps_before as usize, before);
         }
     }

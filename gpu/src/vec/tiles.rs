@@ -5,10 +5,10 @@ use core::marker::PhantomData;
 use super::batch::{Batch, Kept, Runs, expand_width, filter_width};
 use super::tiling::Tiling;
 use crate::Plain;
-use crate::launch::{FromHost, Needs, Param, Setup};
+use crate::launch::{FromHost, Needs, Param, Role, Setup};
 use crate::plain::Layout;
 use crate::scope::{InKernel, Strip};
-use crate::storage::{Mark, RawStorage, WithScratch};
+use crate::storage::{RawStorage, WithScratch};
 use crate::unroll::with_constant;
 
 /// Appends to a `DeviceVec` what a closure makes of each item of an input, in no particular order.
@@ -29,7 +29,7 @@ use crate::unroll::with_constant;
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let input = DeviceVec::from_slice(&[3, -1, 2])?;
 /// let mut output = DeviceVec::with_capacity(3)?;
 /// kernels.launch(keep_positive, over(&input), (&input, &mut output))?;
@@ -60,7 +60,7 @@ pub struct Tiles<'a, T> {
 /// }
 ///
 /// # Device::cpu().set_default();
-/// # let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// # let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let input = DeviceVec::from_slice(&[3, 0, 2])?;
 /// let (mut less_one, mut below) = (DeviceVec::with_capacity(3)?, DeviceVec::with_capacity(5)?);
 /// kernels.launch(expand, over(&input), (&input, &mut less_one, &mut below))?;
@@ -104,7 +104,7 @@ macro_rules! tiles {
             }
 
             #[inline(always)]
-            unsafe fn leave(tiling: &Tiling) {
+            unsafe fn leave(tiling: &Tiling, _: u32) {
                 assert!(
                     tiling.is_done(),
                     concat!("a thread returned without using its `", stringify!($view), "`; every thread must"),
@@ -112,9 +112,8 @@ macro_rules! tiles {
             }
 
             #[inline(always)]
-            unsafe fn inherit(raw: &$raw, mark: Mark) {
-                // SAFETY: `Param`'s contract.
-                unsafe { WithScratch::from(*raw).storage.inherit(mark) }
+            fn container(raw: &$raw) -> Option<(RawStorage, Role)> {
+                Some((WithScratch::from(*raw).storage, Role::APPENDS))
             }
         }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use loom::model::Builder;
-use warpvec_gpu::__private::cpu::{Exchange, Lane, ReadOnly, Scheduler, Site};
-use warpvec_gpu::__private::{Arguments, ParamList, Plan, needs_of, run};
+use warpvec_gpu::__private::cpu::{Dealing, Exchange, Lane, ReadOnly, Scheduler, Site};
+use warpvec_gpu::__private::{Arguments, ParamList, Plan, Step, Watched, needs_of, run};
 use warpvec_gpu::{Kernel, Position};
 
 /// A stage of four `u32`s.
@@ -81,6 +81,7 @@ impl<K: Kernel> ForAllBlocks<K> {
             shared: shared.as_mut_ptr().cast(),
             // This makes the algorithms take the paths that they do on the GPU.
             seeded: true,
+            dealing: Dealing::AsTheGpu,
             scheduler: &raw const scheduler,
         };
         // SAFETY: the caller's, and the shared memory is what the needs and the plan add up to.
@@ -95,8 +96,15 @@ impl<K: Kernel> ForAllBlocks<K> {
 /// `raw` names containers as the host would lend them to this kernel.
 pub unsafe fn launch<K: Kernel>(_: K, blocks: u32, raw: <K::Params as ParamList>::Raw) -> Reports {
     REPORTS.set(vec![Vec::new(); blocks as usize]);
-    let plan =
-        Plan { stage_bytes: STAGE_BYTES, has_threads: 1, label: 0, input: Default::default() };
+    let plan = Plan {
+        stage_bytes: STAGE_BYTES,
+        step: Step::Body,
+        label: 0,
+        // No model has a vector on the chip, and nothing else on the CPU reaches these.
+        watched: Watched { watch: std::ptr::null_mut(), launch: 1 },
+        log: std::ptr::null_mut(),
+        input: Default::default(),
+    };
     let threads = Vec::from_iter((0..blocks).map(|block| {
         let arguments = ForAllBlocks::<K>(Arguments { plan, raw });
         // SAFETY: the caller's.

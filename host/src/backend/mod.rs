@@ -9,9 +9,11 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use warpvec_gpu::__private::Header;
+use warpvec_gpu::__private::cpu::Dealing;
+use warpvec_gpu::__private::{Header, Plan};
 
 use crate::Result;
+use crate::failure::{Serial, Untold};
 
 /// An address in a device's memory.
 pub(crate) type Address = usize;
@@ -40,8 +42,10 @@ pub(crate) struct Traits {
     pub block_threads: u32,
     /// The most that it should be when warps or blocks take the items.
     pub team_threads: u32,
-    /// The threads that should share a line of a 2-D launch.
+    /// The threads that should share a line of a 2-D launch, if the kernel cannot tell.
     pub line_threads: u32,
+    /// How far it gains by dealing items otherwise than a GPU does.
+    pub dealing: Dealing,
     /// Enough threads to keep the device busy.
     pub busy_threads: usize,
     /// Set where threads are dear: the most blocks worth launching, whatever the kernel prefers.
@@ -90,6 +94,9 @@ pub(crate) trait Queue: Any + Send + Sync {
     ) -> Result<()>;
     unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()>;
 
+    /// Its launches that failed after they had returned. A wait, a download or a poll brings this up to date.
+    fn untold(&self) -> &Arc<Untold>;
+
     /// Waits for all the work so far.
     fn wait(&self) -> Result<()>;
     /// Puts later work after all that `other`, a queue of the same device, has so far.
@@ -131,9 +138,14 @@ pub struct Geometry {
     pub(crate) grid: [u32; 3],
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: u32,
+    pub(crate) dealing: Dealing,
 }
 
 impl Geometry {
+    /// The launch of one thread, for any step but the body.
+    pub(crate) const LONE: Self =
+        Self { grid: [1; 3], block: [1; 3], shared_bytes: 0, dealing: Dealing::AsTheGpu };
+
     pub(crate) fn blocks(&self) -> usize {
         self.grid.iter().map(|&blocks| blocks as usize).product()
     }
@@ -154,14 +166,17 @@ pub(crate) trait Function: Send + Sync {
     /// How many such blocks the device holds at once.
     fn resident_blocks(&self, block_threads: u32, shared_bytes: u32) -> Result<u32>;
 
+    /// Gives the plan its watch and its log, and launches.
+    ///
     /// # Safety
     ///
-    /// `queue` is the device's, and `arguments` points to the kernel's `Arguments`, which meet the
-    /// contract of `run` in this geometry.
+    /// `queue` is the device's, and `arguments` points to the kernel's `Arguments`, which start with a
+    /// plan and otherwise meet the contract of `run` in this geometry.
     unsafe fn launch(
         &self,
         queue: &dyn Queue,
         geometry: Geometry,
-        arguments: *const (),
+        serial: Serial,
+        arguments: *mut Plan,
     ) -> Result<()>;
 }

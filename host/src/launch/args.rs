@@ -19,7 +19,7 @@ pub enum Loan<'a> {
 pub struct Lending<'a> {
     pub(crate) kernels: &'a Kernels,
     pub(crate) geometry: Geometry,
-    /// The most items in any container of the launch that it can see as a slice.
+    /// The most items in any slice that the kernel can make of what it reads.
     pub(crate) longest: usize,
     /// Whether the launch is undone if anything overflows.
     pub(crate) will_retry: bool,
@@ -28,7 +28,7 @@ pub struct Lending<'a> {
     /// The words that it asked for.
     pub(crate) scratch: *mut u64,
     /// Launches a pass of the kernel's `Settle`.
-    pub(super) settle: unsafe fn(&Kernels, u32, Shape, Unsettled) -> Result<()>,
+    pub(super) settle: unsafe fn(&Lending<'_>, u32, Shape, Unsettled) -> Result<()>,
 }
 
 /// A value that the host can pass for a parameter of type `P`.
@@ -179,7 +179,7 @@ impl Lending<'_> {
     ) -> Result<()> {
         let work = Unsettled { argument: self.argument, scratch, storage: storage.raw() };
         // SAFETY: the caller's, and a launch has ordered its stream before it lends.
-        unsafe { (self.settle)(self.kernels, pass, shape, work) }
+        unsafe { (self.settle)(self, pass, shape, work) }
     }
 
     /// Moves on from an argument that asked for `words`.

@@ -44,7 +44,7 @@ impl std::fmt::Debug for Code {
 /// ```text
 /// use warpvec::{Device, Kernels, include_kernels};
 ///
-/// let kernels = Kernels::load(include_kernels!(my_kernels))?;
+/// let kernels = Kernels::load(include_kernels!(my_kernels))?.strict();
 /// assert_eq!(kernels.device(), Device::get_default()?);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
@@ -73,7 +73,7 @@ macro_rules! include_kernels {
 /// ```
 /// use warpvec::{Device, Kernels, include_kernels};
 ///
-/// let kernels = Kernels::load(include_kernels!(my_kernels))?;
+/// let kernels = Kernels::load(include_kernels!(my_kernels))?.strict();
 /// assert_eq!(kernels.device(), Device::get_default()?);
 /// # Ok::<(), warpvec::Error>(())
 /// ```

@@ -8,13 +8,14 @@ use std::{fmt, ptr};
 
 use warpvec_gpu::__private::cpu::ReadOnly;
 use warpvec_gpu::__private::{
-    Arguments, Cons, Header, Job, Needs, Plan, Routine, Settle, layout_of, needs_of, run,
+    Arguments, Cons, Header, Job, Needs, Plan, Routine, Settle, Step, layout_of, needs_of, run,
 };
 use warpvec_gpu::{Compiled, Kernel};
 
+use super::fitted::{Duties, Fitted};
 use super::{Args, Code, Lending, Loan, Shape};
-use crate::backend::{Entry, Function, Geometry, Identity, Program};
-use crate::storage::Name;
+use crate::backend::{Entry, Function, Identity, Program};
+use crate::storage::{Name, Storage};
 use crate::{Device, Error, Result, Stream, lock};
 
 /// A kernel crate, loaded on a device, and the stream that its launches go to. Clones are cheap.
@@ -31,7 +32,7 @@ use crate::{Device, Error, Result, Stream, lock};
 /// }
 ///
 /// # Device::cpu().set_default();
-/// let kernels = Kernels::load(Code::CPU_ONLY)?;
+/// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
 /// let mut values = DeviceVec::from_slice(&[1.0, 2.0])?;
 /// kernels.launch(scale, over(&values), (&mut values, 1.5))?;
 /// assert_eq!(values.to_vec()?, [1.5, 3.0]);
@@ -41,22 +42,22 @@ use crate::{Device, Error, Result, Stream, lock};
 pub struct Kernels {
     loaded: Arc<Loaded>,
     stream: Stream,
+    is_strict: bool,
 }
+
+/// The longest slice that a kernel is expected to make of anything but a container.
+const LONGEST_VALUE: usize = 1 << 16;
 
 /// A kernel, and whether it is compiled for the largest blocks.
 type Variant = (TypeId, bool);
 
+/// A kernel's code, and its label.
+type Found = (Arc<dyn Function>, u64);
+
 struct Loaded {
     /// The kernels that have been found, and their layouts checked.
-    functions: Mutex<BTreeMap<Variant, Arc<dyn Function>>>,
+    functions: Mutex<BTreeMap<Variant, Found>>,
     program: Box<dyn Program>,
-}
-
-/// A kernel that is ready for its arguments.
-struct Fitted {
-    function: Arc<dyn Function>,
-    geometry: Geometry,
-    plan: Plan,
 }
 
 impl Kernels {
@@ -79,7 +80,39 @@ impl Kernels {
         Ok(Self {
             loaded: Arc::new(Loaded { functions: Mutex::default(), program }),
             stream: device.stream().clone(),
+            is_strict: false,
         })
+    }
+
+    /// The same kernels, under which a refusal is a fault of all that the launch writes.
+    ///
+    /// A kernel that is told of a refusal, as by `Pusher::push` or `MapInserter::insert`, may write less
+    /// elsewhere because of it. To read those other outputs is then an error, where it otherwise
+    /// only warns. A container that is meant to overflow is declared `lossy`.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// #[kernel]
+    /// pub fn dedup(thread: Thread, keys: Items<u32>, seen: MapInserter<u32, ()>, new: Stage<u32>) {
+    ///     thread.for_each(&keys, |_, key| {
+    ///         if seen.insert(key, ()) == Ok(true) {
+    ///             new.push(key);
+    ///         }
+    ///     });
+    /// }
+    ///
+    /// # Device::cpu().set_default();
+    /// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
+    /// let keys = DeviceVec::from_slice(&Vec::from_iter(0..100))?;
+    /// let (mut seen, mut new) = (DeviceMap::with_capacity(4)?, DeviceVec::with_capacity(100)?);
+    /// kernels.launch(dedup, over(&keys), (&keys, &mut seen, &mut new))?;
+    /// assert!(matches!(new.to_vec(), Err(Error::Overflow { capacity: 4, .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    pub fn strict(&self) -> Self {
+        Self { is_strict: true, ..self.clone() }
     }
 
     /// The same kernels, launching on another stream.
@@ -92,7 +125,11 @@ impl Kernels {
             let (belongs_to, used_on) = (stream.device().to_string(), self.device().to_string());
             return Err(Error::WrongDevice { what: "the stream".to_owned(), belongs_to, used_on });
         }
-        Ok(Self { loaded: Arc::clone(&self.loaded), stream: stream.clone() })
+        Ok(Self {
+            loaded: Arc::clone(&self.loaded),
+            stream: stream.clone(),
+            is_strict: self.is_strict,
+        })
     }
 
     /// The device that the kernels run on.
@@ -109,13 +146,14 @@ impl Kernels {
     /// returns at once.
     ///
     /// If a container overflows, the launch still succeeds, and reading that container fails. So
-    /// does reading anything that a later launch computes from it.
+    /// does reading anything that a later launch computes from it, and under [`strict`](Self::strict)
+    /// what this one may have left short.
     ///
     /// # Errors
     ///
     /// If a container is of another device, the device cannot run that shape, or the loaded code
     /// lacks the kernel or disagrees about its parameters. A kernel's panic is an error here on the
-    /// CPU, and on the GPU at the next wait.
+    /// CPU, and on the GPU at the next wait, or the next read of what the launch wrote.
     pub fn launch<K: Kernel + Compiled, A: Args<K::Params>>(
         &self,
         _kernel: K,
@@ -140,19 +178,22 @@ impl Kernels {
 
         // The CPU survives a kernel's failure, and then needs each header to go back to.
         let survives = matches!(self.stream.backend().traits().identity, Identity::Cpu { .. });
-        let (mut longest, mut headers) = (0, Vec::<Header>::new());
+        let (mut longest, mut headers, mut is_whole) = (LONGEST_VALUE, Vec::<Header>::new(), true);
         args.each_loan(&mut |loan| {
             match loan {
                 Loan::Value => {}
                 Loan::Read(storage) => {
                     storage.read_on(&self.stream)?;
-                    longest = longest.max(storage.capacity);
+                    // Items that are arrays can be seen flattened.
+                    let Storage { capacity, item, .. } = storage;
+                    longest = longest.max(capacity * (item.size() / item.align()).max(1));
                     if fitted.plan.input.most_items == 0 {
                         fitted.plan.input = storage.as_input(shape.items()).unwrap_or_default();
                     }
                 }
                 Loan::Write(storage, _) => {
                     headers.extend(survives.then(|| storage.header()).transpose()?);
+                    is_whole &= storage.is_known_whole();
                     storage.write_on(&self.stream)?;
                 }
             }
@@ -167,26 +208,35 @@ impl Kernels {
             argument: 0,
             scratch: ptr::null_mut(),
             // SAFETY: `Lending::settle` has the routine's contract.
-            settle: |kernels, pass, shape, work| unsafe {
+            settle: |&Lending { kernels, will_retry, .. }, pass, shape, work| unsafe {
                 match pass {
-                    0 => kernels.run(shape, Settle::<K, 0>(work, PhantomData)),
-                    _ => kernels.run(shape, Settle::<K, 1>(work, PhantomData)),
+                    0 => kernels.run_as(shape, Settle::<K, 0>(work, PhantomData), will_retry),
+                    _ => kernels.run_as(shape, Settle::<K, 1>(work, PhantomData), will_retry),
                 }
             },
         };
         let words = args.scratch_words(&lending);
         let scratch = (words > 0).then(|| self.stream.scratch(words, 0)).transpose()?;
         lending.scratch = scratch.as_ref().map_or(ptr::null_mut(), |scratch| scratch.words);
-        let arguments = Arguments::<K> { plan: fitted.plan, raw: args.lend(lending)? };
+        let mut arguments = Arguments::<K> { plan: fitted.plan, raw: args.lend(lending)? };
 
-        // SAFETY: the borrows in `args` make each container this launch's alone or read-only, the
-        // stream is ordered for that, and memory is freed only after the work that uses it.
-        let launched = unsafe { fitted.launch(&self.stream, &arguments) };
-
-        let has_run =
-            matches!(launched, Ok(()) | Err(Error::KernelFailed { device_usable: true, .. }));
-        let finished = launched.and_then(|()| args.finish(lending));
-        if has_run && finished.is_err() {
+        let duties = Duties::of(&arguments);
+        let mut launch = |step| {
+            let is_attended = will_retry && duties.has_outputs();
+            // SAFETY: the borrows in `args` make each container this launch's alone or read-only, the
+            // stream is ordered for that, and memory is freed only after the work that uses it.
+            unsafe { fitted.launch(&self.stream, step, is_attended, &mut arguments) }
+        };
+        if duties.passes_faults() && !is_whole {
+            launch(Step::Before)?;
+        }
+        let launched = launch(fitted.plan.step);
+        let has_run = launched.as_ref().err().is_none_or(Error::is_from_a_thread);
+        let mut finished = launched.and_then(|()| args.finish(lending));
+        if finished.is_ok() && duties.passes_refusals() && !will_retry {
+            finished = launch(if self.is_strict { Step::MarkAfter } else { Step::DoubtAfter });
+        }
+        if has_run && finished.is_err() && !will_retry {
             let mut headers = headers.into_iter();
             args.each_loan(&mut |loan| match loan {
                 Loan::Write(storage, _) => {
@@ -206,24 +256,28 @@ impl Kernels {
     /// The routine's fields and the shape are as its documentation says, and the stream is ordered
     /// for what it reads and writes.
     pub(crate) unsafe fn run<R: Routine>(&self, shape: Shape, routine: R) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe { self.run_as(shape, routine, false) }
+    }
+
+    /// As [`run`](Self::run), for a caller that may look at the routine's output at once.
+    unsafe fn run_as<R: Routine>(&self, shape: Shape, routine: R, is_attended: bool) -> Result<()> {
         let shape = if R::NEEDS.block_threads > 0 {
             shape.with_block(R::NEEDS.block_threads)
         } else {
             shape
         };
-        let fitted = self.fit::<Job<R>>(shape, 0)?;
+        let mut fitted = self.fit::<Job<R>>(shape, 0)?;
+        // The library's own code is right for any dealing.
+        fitted.geometry.dealing = self.stream.backend().traits().dealing;
+        let mut arguments = Arguments::<Job<R>> { plan: fitted.plan, raw: Cons(routine, ()) };
         // SAFETY: the caller's.
-        unsafe {
-            fitted.launch(
-                &self.stream,
-                &Arguments::<Job<R>> { plan: fitted.plan, raw: Cons(routine, ()) },
-            )
-        }
+        unsafe { fitted.launch(&self.stream, fitted.plan.step, is_attended, &mut arguments) }
     }
 
-    fn function<K: Kernel + Compiled>(&self, is_lean: bool) -> Result<Arc<dyn Function>> {
+    fn function<K: Kernel + Compiled>(&self, is_lean: bool) -> Result<Found> {
         Ok(match lock(&self.loaded.functions).entry((TypeId::of::<K>(), is_lean)) {
-            btree_map::Entry::Occupied(known) => Arc::clone(known.get()),
+            btree_map::Entry::Occupied(known) => known.get().clone(),
             btree_map::Entry::Vacant(place) => {
                 let entry = Entry {
                     name: K::NAME,
@@ -234,33 +288,21 @@ impl Kernels {
                     // SAFETY: `Function::launch` passes this kernel's arguments, under `run`'s contract.
                     run: |arguments| unsafe { run::<K>(&*arguments.cast(), ReadOnly) },
                 };
-                Arc::clone(place.insert(self.loaded.program.function(&entry)?))
+                let label = Name::Kernel(K::NAME).label();
+                place.insert((self.loaded.program.function(&entry)?, label)).clone()
             }
         })
     }
 
     fn fit<K: Kernel + Compiled>(&self, shape: Shape, shared_bytes: u32) -> Result<Fitted> {
         let needs = const { needs_of::<K>() }.and(Needs { shared_bytes, ..Needs::NONE });
-        let mut function = self.function::<K>(false)?;
+        let (mut function, label) = self.function::<K>(false)?;
         if shape.needs_fewer_registers(function.most_block_threads()) {
-            function = self.function::<K>(true)?;
+            (function, _) = self.function::<K>(true)?;
         }
-        let (geometry, mut plan) =
+        let (geometry, plan) =
             shape.fit(K::NAME, &needs, self.stream.backend().traits(), &*function)?;
-        if needs.label {
-            plan.label = Name::Kernel(K::NAME).label();
-        }
-        Ok(Fitted { function, geometry, plan })
-    }
-}
-
-impl Fitted {
-    /// Needs what `run` does, for the kernel that this was fitted to.
-    unsafe fn launch<K: Kernel>(&self, stream: &Stream, arguments: &Arguments<K>) -> Result<()> {
-        // SAFETY: the caller's.
-        unsafe {
-            self.function.launch(stream.queue(), self.geometry, ptr::from_ref(arguments).cast())
-        }
+        Ok(Fitted { function, geometry, plan: Plan { label, ..plan } })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod args;
 mod code;
+mod fitted;
 mod kernels;
 mod retry;
 mod shape;

@@ -1,15 +1,16 @@
 //! Launching until everything fits.
 
-use warpvec_gpu::__private::ParamList;
+use warpvec_gpu::__private::{Mark, ParamList};
 use warpvec_gpu::{Compiled, Kernel};
 
 use super::{Args, Loan, Shape};
-use crate::storage::Snapshot;
-use crate::{Kernels, Result};
+use crate::storage::{Snapshot, error_of};
+use crate::{Error, Kernels, Result};
 
 impl Kernels {
     /// Runs `kernel` and waits. If anything overflows, it undoes the launch, grows what was full and
     /// runs it again, until all fits. The result is that of a launch that had room from the start.
+    /// A panic that follows a refusal, as in `push(item).expect(..)`, counts as that overflow.
     ///
     /// Undoing costs nothing for a container that is only appended to. One that the kernel can
     /// change in place is copied first.
@@ -26,7 +27,7 @@ impl Kernels {
     /// }
     ///
     /// # Device::cpu().set_default();
-    /// let kernels = Kernels::load(Code::CPU_ONLY)?;
+    /// let kernels = Kernels::load(Code::CPU_ONLY)?.strict();
     /// let mut output = DeviceVec::with_capacity(0)?;
     /// kernels.launch_growing(multiples, over(700), (700, &mut output))?;
     /// assert_eq!(output.len()?, 100);
@@ -36,7 +37,8 @@ impl Kernels {
     /// # Errors
     ///
     /// As for [`launch`](Self::launch); if an argument has a fault from before; if a `WarpVec` or a
-    /// `BlockVec` overflows; or if there is no memory to grow. Unless the GPU is lost, the containers then hold what they did before.
+    /// `BlockVec` overflows; or if there is no memory to grow. Unless the GPU is lost, the containers
+    /// then hold what they did before.
     pub fn launch_growing<K: Kernel + Compiled, A: Args<K::Params>>(
         &self,
         _kernel: K,
@@ -57,11 +59,14 @@ impl Kernels {
                 Ok(())
             })?;
 
-            let needs = self
-                .launch_with::<K, A>(shape, &mut args, true)
-                .and_then(|()| unmet_needs(&mut args));
+            let needs = match self.launch_with::<K, A>(shape, &mut args, true) {
+                // The outputs have the mark too, as they do on the GPU.
+                Err(Error::Overflow { is_on_chip: false, .. }) | Ok(()) => unmet_needs(&mut args),
+                Err(error) => Err(error),
+            };
+            let needs = needs.and_then(|needs| self.stream().wait().map(|()| needs));
             if needs.as_ref().is_ok_and(|needs| needs.iter().all(Option::is_none)) {
-                return self.stream().wait();
+                return Ok(());
             }
             let restored = restore(&mut args, saved);
             let mut needs = needs?.into_iter();
@@ -76,14 +81,20 @@ impl Kernels {
     }
 }
 
-/// For each container that is written, its need if that is above its capacity.
+/// For each container that is written, the capacity to try next if it has overflowed.
 fn unmet_needs<P: ParamList>(args: &mut impl Args<P>) -> Result<Vec<Option<usize>>> {
     let mut needs = Vec::new();
     args.each_loan(&mut |loan| {
         if let Loan::Write(storage, _) = loan {
-            needs.push(
-                Some(storage.header()?.need as usize).filter(|&need| need > storage.capacity),
-            );
+            let header = storage.header()?;
+            // After a panic, the need is only of the threads that got that far.
+            let least = match header.mark.kind {
+                Mark::KERNEL_FAILED => return Err(error_of(header.mark, None)),
+                Mark::OVERFLOW => 2 * storage.capacity,
+                _ => 0,
+            };
+            let need = header.need as usize;
+            needs.push((need > storage.capacity && !storage.is_lossy()).then(|| need.max(least)));
         }
         Ok(())
     })?;

@@ -1,6 +1,9 @@
 //! How many threads a launch has, and how they are arranged.
 
-use warpvec_gpu::__private::{Input, Needs, Plan, WARP};
+use std::ptr;
+
+use warpvec_gpu::__private::cpu::Dealing;
+use warpvec_gpu::__private::{Input, Needs, Plan, Step, WARP, Watched};
 
 use crate::backend::{Function, Geometry, Traits};
 use crate::{Error, Result};
@@ -22,6 +25,7 @@ pub struct Shape {
     grid: Grid,
     block: Option<[u32; 3]>,
     worker: Worker,
+    is_alone_on_cpu: bool,
 }
 
 /// What takes one item of the work.
@@ -86,7 +90,12 @@ axes!(Work: Extent, extent, usize);
 ///
 /// It never waits. For a vector whose length only the device knows, it goes by the capacity.
 pub fn over(work: impl Work) -> Shape {
-    Shape { grid: Grid::Over(work.extent()), block: None, worker: Worker::Thread }
+    Shape {
+        grid: Grid::Over(work.extent()),
+        block: None,
+        worker: Worker::Thread,
+        is_alone_on_cpu: false,
+    }
 }
 
 impl Shape {
@@ -95,7 +104,7 @@ impl Shape {
     /// If the kernel uses too many registers for such a block, the first launch has the driver compile
     /// the code again with fewer. That takes a moment, and the result may be slower.
     pub fn new(grid: impl Dimensions, block: impl Dimensions) -> Self {
-        Self { grid: Grid::Blocks(grid.xyz()), block: Some(block.xyz()), worker: Worker::Thread }
+        Self { grid: Grid::Blocks(grid.xyz()), ..over(0).with_block(block) }
     }
 
     /// The same shape, with blocks of `block` threads.
@@ -106,9 +115,6 @@ impl Shape {
 
     /// The same work, with a warp to each item: for a kernel that deals it by `Warp::grid_stride`. A
     /// grid that is spelled out stays as it is.
-    ///
-    /// On the device `cpu`, where threads are dear, that warp is one thread unless
-    /// [`with_block`](Self::with_block) says otherwise.
     #[must_use]
     pub fn per_warp(self) -> Self {
         Self { worker: Worker::Warp, ..self }
@@ -118,6 +124,15 @@ impl Shape {
     #[must_use]
     pub fn per_block(self) -> Self {
         Self { worker: Worker::Block, ..self }
+    }
+
+    /// The same [`per_warp`](Self::per_warp) or [`per_block`](Self::per_block) shape, but that on the
+    /// device `cpu` each team is one thread, which is many times faster there.
+    ///
+    /// The kernel must be right for a team of any size, as one that shares out its work by `stride` is.
+    #[must_use]
+    pub fn alone_on_cpu(self) -> Self {
+        Self { is_alone_on_cpu: true, ..self }
     }
 
     /// The items of a launch that is [`over`] a line of them.
@@ -150,7 +165,9 @@ impl Shape {
                 default_block(extent, needs, device, most_threads)
             }
             (None, Grid::Over(_)) => {
-                default_block([1; 3], needs, device, most_threads.min(device.team_threads))
+                let is_alone = self.is_alone_on_cpu && device.dealing == Dealing::Stretches;
+                let threads = if is_alone { 1 } else { most_threads.min(device.team_threads) };
+                default_block([1; 3], needs, device, threads)
             }
             (None, Grid::Blocks(_)) => unreachable!("a grid comes with its block"),
         };
@@ -202,15 +219,27 @@ impl Shape {
                 "a grid of {grid:?} blocks is too large; the most is {MOST_BLOCKS:?}, and 2^48 in all"
             )));
         }
-        Ok((
-            Geometry { grid: narrowed, block, shared_bytes },
-            Plan {
-                stage_bytes,
-                has_threads: has_threads.into(),
-                label: 0,
-                input: Input::default(),
-            },
-        ))
+        let dealing = device.dealing.min(self.unseen_dealing(needs, threads));
+        let plan = Plan {
+            stage_bytes,
+            step: if has_threads { Step::Body } else { Step::Nothing },
+            label: 0,
+            watched: Watched { watch: ptr::null_mut(), launch: 0 },
+            log: ptr::null_mut(),
+            input: Input::default(),
+        };
+        Ok((Geometry { grid: narrowed, block, shared_bytes, dealing }, plan))
+    }
+
+    /// How far the dealing of items can depart from the GPU's before the kernel could tell.
+    fn unseen_dealing(&self, needs: &Needs, threads: u32) -> Dealing {
+        match (self.grid, needs.knows_lanes) {
+            (Grid::Over(_), true) if self.is_alone_on_cpu && threads == 1 => Dealing::Stretches,
+            (_, true) => Dealing::AsTheGpu,
+            // It knows how many threads there are, and so which indices each must have.
+            (Grid::Blocks(_), false) => Dealing::StretchesInTiles,
+            (Grid::Over(_), false) => Dealing::Stretches,
+        }
     }
 }
 
@@ -241,7 +270,8 @@ fn default_block(
         return [threads, 1, 1];
     }
     let along = |items: usize, most: u32| items.min(most as usize).next_power_of_two() as u32;
-    let x = along(extent[0], device.line_threads.min(threads));
+    let line_threads = if needs.knows_lanes { WARP } else { device.line_threads };
+    let x = along(extent[0], line_threads.min(threads));
     let y = along(extent[1], threads / x);
     let z = along(extent[2], MOST_THREADS[2].min(threads / x / y));
     [threads / y / z, y, z]

@@ -1,45 +1,82 @@
 //! Turning a header into an error, now or without waiting.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
 
 use warpvec_gpu::__private::{Header, Mark};
 
 use super::label::describe;
 use crate::backend::Pending;
-use crate::{Error, Result};
+use crate::failure::{self, Untold};
+use crate::{Error, Result, lock};
 
-/// The error of a container that has this header, if it has one.
-pub(super) fn verdict(header: &Header, capacity: usize, label: u64) -> Result<()> {
-    let Some(Mark { kind, origin, value, limit }) =
-        header.fault(capacity, label).map(Mark::unpacked)
-    else {
+/// The error of a container that has this header, if it has one. That tells of any failed launch behind it.
+pub(super) fn verdict(header: &Header, capacity: usize, label: u64, untold: &Untold) -> Result<()> {
+    let Some(mut mark) = header.fault(capacity, label) else {
+        if let Some(origin) = header.doubt.checked_sub(1) {
+            warn(origin, label);
+        }
         return Ok(());
     };
-    let (value, limit) = (value as usize, limit as usize);
-    Err(match kind {
-        Mark::OVERFLOW => Error::Overflow {
-            container: describe(origin),
+    untold.dismiss(mark);
+    if (mark.kind, mark.origin) == (Mark::OVERFLOW, label) {
+        // Other threads went on asking after one had panicked at its refusal.
+        mark.value = mark.value.max(header.need);
+    }
+    Err(error_of(mark, Some(label)))
+}
+
+/// The error that `mark` stands for, found in the container with the label `read` if in any.
+pub(crate) fn error_of(mark: Mark, read: Option<u64>) -> Error {
+    let Mark { kind, origin, value, limit } = mark.unpacked();
+    let (value, limit, is_on_chip) =
+        (value as usize, limit as usize, kind == Mark::SHARED_OVERFLOW);
+    match kind {
+        Mark::OVERFLOW | Mark::SHARED_OVERFLOW => Error::Overflow {
+            container: if is_on_chip {
+                format!("a `WarpVec` or `BlockVec` of {}", describe(origin))
+            } else {
+                describe(origin)
+            },
             required: value,
             capacity: limit,
             row: None,
-            read: (origin != label).then(|| describe(label)),
-        },
-        Mark::SHARED_OVERFLOW => Error::Overflow {
-            container: format!("a `WarpVec` or `BlockVec` of {}", describe(origin)),
-            required: value,
-            capacity: limit,
-            row: None,
-            read: Some(describe(label)),
+            read: read.filter(|&read| read != origin).map(describe),
+            is_on_chip,
         },
         Mark::NO_SUCH_ROW => {
             Error::NoSuchRow { container: describe(origin), row: value, rows: limit }
         }
-        _ => Error::KernelFailed {
-            kernel: describe(origin),
-            cause: format!("{} holds what it left, or was computed from that", describe(label)),
-            device_usable: true,
-        },
-    })
+        _ => {
+            let account =
+                failure::account_of(mark).unwrap_or_else(|| "it ended part way".to_owned());
+            let left = read.map_or(String::new(), |read| {
+                format!("; {} holds what it left, or was computed from that", describe(read))
+            });
+            Error::KernelFailed {
+                kernel: describe(origin),
+                cause: account + &left,
+                device_usable: true,
+            }
+        }
+    }
+}
+
+/// Says, once for each `origin`, that its refusals may have left the container that is `read` short.
+fn warn(origin: u64, read: u64) {
+    static WARNED_OF: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+    if lock(&WARNED_OF).insert(origin) {
+        let (origin, read) = (describe(origin), describe(read));
+        // A closed standard error must not fail the read.
+        let _ = writeln!(
+            io::stderr(),
+            "warpvec: warning: {read} may be incomplete, because {origin} was full and refused a kernel. \
+             Launch through `Kernels::strict()` to make this an error, or declare the full container \
+             `lossy()` if it is meant to overflow."
+        );
+    }
 }
 
 /// A container's `check`, on its way from the device.
@@ -63,13 +100,14 @@ pub struct PendingCheck {
     pub(super) header: Box<dyn Pending>,
     pub(super) capacity: usize,
     pub(super) label: u64,
+    pub(super) untold: Arc<Untold>,
 }
 
 impl PendingCheck {
     /// The result of the check, or `None` if the device has not reached it. It never waits.
     pub fn poll(&self) -> Option<Result<()>> {
         let header = self.header.poll().transpose()?;
-        Some(header.and_then(|header| verdict(&header, self.capacity, self.label)))
+        Some(header.and_then(|header| verdict(&header, self.capacity, self.label, &self.untold)))
     }
 }
 

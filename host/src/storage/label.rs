@@ -6,6 +6,8 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::{LazyLock, Mutex};
 
+use warpvec_gpu::__private::LOSSY;
+
 use crate::lock;
 
 /// A name. There are only as many as the program's source has, so they are kept for good.
@@ -39,7 +41,7 @@ impl Name {
 pub(crate) fn describe(label: u64) -> String {
     lock(&LABELS)
         .names
-        .get(label as usize)
+        .get((label & !LOSSY) as usize)
         .map_or_else(|| "an unknown container".to_owned(), Name::to_string)
 }
 

@@ -45,6 +45,23 @@ macro_rules! container_methods {
     };
 }
 
+/// For a container that can overflow. The attributes say what it then keeps.
+macro_rules! lossy_method {
+    ($(#[$doc:meta])* $container:ident<$($type:ident: $bound:ident),*>) => {
+        impl<$($type: $bound),*> $container<$($type),*> {
+            /// Declares that what does not fit may go. An overflow is then no fault and marks nothing,
+            /// `launch_growing` leaves the capacity as it is, and kernels and the host read what was kept.
+            ///
+            $(#[$doc])*
+            #[must_use]
+            pub fn lossy(mut self) -> Self {
+                self.storage.make_lossy();
+                self
+            }
+        }
+    };
+}
+
 /// For a container that has a raw twin.
 macro_rules! raw_methods {
     ($container:ident<$($type:ident: $bound:ident),*> => $raw:ident) => {
@@ -74,4 +91,4 @@ macro_rules! raw_methods {
     };
 }
 
-pub(crate) use {container_methods, raw_methods};
+pub(crate) use {container_methods, lossy_method, raw_methods};

@@ -8,14 +8,15 @@ mod snapshot;
 
 use std::alloc::Layout;
 use std::panic::Location;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use warpvec_gpu::__private::{Header, Input, Mark, RawStorage};
+use warpvec_gpu::__private::{Header, Input, LOSSY, Mark, RawStorage, stored_len};
 
 pub use fault::PendingCheck;
+pub(crate) use fault::error_of;
 pub(crate) use label::Name;
 pub(crate) use memory::{Memory, array, item_layout};
-pub(crate) use methods::{container_methods, raw_methods};
+pub(crate) use methods::{container_methods, lossy_method, raw_methods};
 pub use snapshot::Reach;
 pub(crate) use snapshot::Snapshot;
 
@@ -36,6 +37,11 @@ pub(crate) trait Kind: Sync {
     /// with them. By default, all that was below the old length is.
     fn recover(&self, _storage: &mut Storage, before: Header) -> Result<Header> {
         Ok(before)
+    }
+
+    /// The items or keys that are stored, if the header counts them.
+    fn len(&self, storage: &Storage, header: &Header) -> usize {
+        stored_len(header, storage.capacity)
     }
 
     /// The row that asked for the most, if the kind has rows.
@@ -67,6 +73,8 @@ pub struct Storage {
     pub(crate) extent: usize,
     /// Whether the free slots are known to hold what an aggregate starts from.
     pub(crate) is_padded: bool,
+    /// The last length that the host saw. A failed launch on the GPU leaves no later one that is true.
+    pub(crate) sure_len: usize,
     /// Whether the user's own launches can write it, so that nothing stays known.
     is_exposed: bool,
 }
@@ -90,6 +98,7 @@ impl Storage {
             capacity: 0,
             extent: 0,
             is_padded: false,
+            sure_len: 0,
             is_exposed: false,
         })
     }
@@ -99,7 +108,15 @@ impl Storage {
     }
 
     pub(crate) fn rename(&mut self, name: &'static str) {
-        self.label = Name::Given(self.kind.name(), name).label();
+        self.label = Name::Given(self.kind.name(), name).label() | self.label & LOSSY;
+    }
+
+    pub(crate) fn make_lossy(&mut self) {
+        self.label |= LOSSY;
+    }
+
+    pub(crate) fn is_lossy(&self) -> bool {
+        self.label & LOSSY != 0
     }
 
     pub(crate) fn describe(&self) -> String {
@@ -149,8 +166,18 @@ impl Storage {
     /// Orders `stream` after every use so far.
     pub(crate) fn write_on(&mut self, stream: &Stream) -> Result<()> {
         self.order_for_write(stream)?;
-        self.uses_mut().header = None;
+        if let Some(header) = self.uses_mut().header.take().filter(|seen| seen.aside < Header::CUT)
+        {
+            self.sure_len = stored_len(&header, self.capacity);
+        }
         Ok(())
+    }
+
+    /// Whether it is known, without a wait, to have neither a fault nor a doubt to pass on.
+    pub(crate) fn is_known_whole(&mut self) -> bool {
+        let header = self.uses_mut().header.filter(|_| !self.is_exposed);
+        header
+            .is_some_and(|seen| seen.doubt == 0 && seen.fault(self.capacity, self.label).is_none())
     }
 
     fn uses_mut(&mut self) -> &mut Uses {
@@ -235,7 +262,9 @@ impl Storage {
     /// The header of a container that has no fault.
     pub(crate) fn checked_header(&self) -> Result<Header> {
         let header = self.header()?;
-        let mut verdict = fault::verdict(&header, self.capacity, self.label);
+        let stream = self.stream_to_read();
+        let mut verdict =
+            fault::verdict(&header, self.capacity, self.label, stream.queue().untold());
         if let Err(Error::Overflow { row, read: None, .. }) = &mut verdict
             && header.need > self.capacity as u64
         {
@@ -246,7 +275,7 @@ impl Storage {
 
     /// The items or keys of a container that has no fault, and whose header counts them.
     pub(crate) fn checked_len(&self) -> Result<usize> {
-        Ok(self.checked_header()?.need as usize)
+        Ok(self.kind.len(self, &self.checked_header()?))
     }
 
     /// Checks a container that has rows for a fault, and that `row` is one of them.
@@ -259,20 +288,21 @@ impl Storage {
     }
 
     pub(crate) fn check_later(&self) -> Result<PendingCheck> {
+        let stream = self.stream_to_read();
         // SAFETY: the stream is the last writer's.
-        let header =
-            unsafe { self.stream_to_read().queue().download_later(self.header.address()) }?;
-        Ok(PendingCheck { header, capacity: self.capacity, label: self.label })
+        let header = unsafe { stream.queue().download_later(self.header.address()) }?;
+        let untold = Arc::clone(stream.queue().untold());
+        Ok(PendingCheck { header, capacity: self.capacity, label: self.label, untold })
     }
 
     /// Makes the contents valid, and marks them, after `kernel` failed part way through writing them.
     pub(crate) fn recover(&mut self, before: Header, kernel: &'static str) -> Result<()> {
-        let mut header = self.kind.recover(self, before)?;
-        header.mark = Mark {
-            kind: Mark::KERNEL_FAILED,
-            origin: Name::Kernel(kernel).label(),
-            ..Mark::default()
-        };
+        let Header { mut mark, .. } = self.header()?;
+        if mark.kind == 0 {
+            let origin = Name::Kernel(kernel).label();
+            mark = Mark { kind: Mark::KERNEL_FAILED, origin, ..Mark::default() };
+        }
+        let header = Header { mark, ..self.kind.recover(self, before)? };
         // SAFETY: the kind has made the header true.
         unsafe { self.set_header(header) }
     }

@@ -114,6 +114,7 @@ pub fn on_gpu(test: Test) -> Result {
     (test.body)(&on)
 }
 
+#[cfg(feature = "cuda")]
 pub fn on_gpu_in_process(test: Test) -> Result {
     if subprocess::is_child() {
         return on_gpu(test);

@@ -2,6 +2,7 @@
 
 pub mod back_ends;
 pub mod compare;
+pub mod failure;
 pub mod geometry;
 pub mod guarded;
 pub mod heap;
@@ -14,6 +15,7 @@ pub mod ways;
 
 pub(crate) use back_ends::tests;
 pub use compare::{assert_same, sorted};
+pub use failure::assert_fails;
 pub use on::On;
 pub use overflow::{need, overflow};
 pub use property::property;

@@ -29,6 +29,15 @@ impl On {
         if self.seed.is_some() { seeded } else { otherwise }
     }
 
+    pub fn strict(&self) -> Self {
+        Self::new(self.kernels.strict(), self.seed)
+    }
+
+    /// Waits for a launch whose panic follows from a fault, which only the CPU tells of at once.
+    pub fn waited(&self, launched: Result<()>) -> Result<()> {
+        launched.and_then(|()| self.stream().wait())
+    }
+
     /// The same device, by another stream.
     pub fn beside(&self) -> Result<Self> {
         Ok(Self::new(self.kernels.on(&Stream::new(&self.device())?)?, self.seed))

@@ -10,12 +10,19 @@ use crate::arch::{Access, WARP, thread_in_block};
 pub type Site = &'static Location<'static>;
 
 /// What a thread needs from whatever runs it. The methods that wait end the thread by unwinding if
-/// the launch has failed.
+/// the launch has failed. For one that is unwinding already, they return at once.
 pub trait Scheduler {
     /// Offers to run another thread before the next access to memory.
     fn preempt(&self);
     /// Lets other threads run, because this one is waiting for them.
     fn spin(&self);
+    /// Hears that the kernel's own atomic access saw these bits at this place. If it keeps doing so, it
+    /// may be waiting for another thread.
+    fn poll(&self, _place: usize, _seen: u64) {}
+    /// Whether the thread is unwinding, in which case this fails the launch.
+    fn cannot_wait(&self) -> bool {
+        false
+    }
     /// Groups this thread with some lanes of its warp that call with the same site and key.
     fn converge(&self, site: Site, key: u64) -> u32;
     /// Waits for the lanes of `mask`, and passes their requests to [`Exchange::resolve`].
@@ -55,6 +62,16 @@ impl Exchange {
             && (ptr::eq(self.site, other.site) || self.site == other.site)
     }
 
+    /// Gives the request the result that it would have if its lane were alone in the warp.
+    ///
+    /// # Safety
+    ///
+    /// The lane that made it is still waiting.
+    pub unsafe fn resolve_alone(self) {
+        // SAFETY: the caller's, and a request pairs with itself.
+        unsafe { Self::resolve(1 << lane(), |_| self) }
+    }
+
     /// Gives each lane of `mask` its result.
     ///
     /// # Safety
@@ -80,6 +97,17 @@ impl Exchange {
     }
 }
 
+/// How far the dealing of items may depart from the GPU's, because the kernel could not tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dealing {
+    /// Not at all.
+    AsTheGpu,
+    /// A thread's part of a tile lies together.
+    StretchesInTiles,
+    /// So do its other items, for the most part, and it may have more of them than others.
+    Stretches,
+}
+
 /// A kernel thread.
 #[derive(Clone, Copy)]
 pub struct Lane {
@@ -93,9 +121,11 @@ pub struct Lane {
     pub grid_shape: [u32; 3],
     /// The block's shared memory, aligned to 16 bytes.
     pub shared: *mut u8,
-    /// Whether the schedule hunts for bugs: it preempts, groups lanes, and deals items as the GPU
-    /// does. Otherwise a thread runs until it must wait, and takes items that lie together.
+    /// Whether the schedule hunts for bugs: it preempts, and groups lanes. Otherwise a thread runs until
+    /// it must wait.
     pub seeded: bool,
+    /// Which items fall to the thread.
+    pub dealing: Dealing,
     /// What runs the thread.
     pub scheduler: *const dyn Scheduler,
 }
@@ -110,7 +140,23 @@ loom::thread_local! {
     static CURRENT: Cell<*const Lane> = Cell::new(ptr::null());
 }
 
+/// Makes a lane current again when it is dropped.
+struct Restore(*const Lane);
+
+impl Drop for Restore {
+    #[inline]
+    fn drop(&mut self) {
+        CURRENT.with(|current| current.set(self.0));
+    }
+}
+
 impl Lane {
+    /// The thread's number in its block.
+    pub fn index(&self) -> u32 {
+        let ([x, y, z], [width, height, _]) = (self.thread, self.block_shape);
+        x + width * (y + height * z)
+    }
+
     /// Runs `work` as this thread.
     ///
     /// # Safety
@@ -118,13 +164,6 @@ impl Lane {
     /// The shared memory and the scheduler stay valid until `work` returns.
     #[inline]
     pub unsafe fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
-        struct Restore(*const Lane);
-        impl Drop for Restore {
-            #[inline]
-            fn drop(&mut self) {
-                CURRENT.with(|current| current.set(self.0));
-            }
-        }
         let _restore = Restore(CURRENT.with(|current| current.replace(self)));
         work()
     }
@@ -170,6 +209,16 @@ pub(crate) fn lane() -> u32 {
 }
 
 #[inline(always)]
-pub(crate) fn deals_stretches() -> bool {
+pub(crate) fn runs_alone() -> bool {
     !Lane::current().seeded
+}
+
+#[inline(always)]
+pub(crate) fn deals_stretches() -> bool {
+    Lane::current().dealing == Dealing::Stretches
+}
+
+#[inline(always)]
+pub(crate) fn deals_tiles_by_stretches() -> bool {
+    Lane::current().dealing >= Dealing::StretchesInTiles
 }

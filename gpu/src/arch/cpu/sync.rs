@@ -2,7 +2,7 @@
 //!
 //! The contracts are those of the GPU's functions of the same names.
 
-use core::mem::{MaybeUninit, forget};
+use core::mem::MaybeUninit;
 use core::panic::Location;
 
 use super::lane::{Exchange, Lane, lane};
@@ -89,35 +89,15 @@ pub(crate) unsafe fn barrier(id: u32) {
     }
 }
 
-pub(crate) fn spin() {
+pub(crate) fn pause() {
     Lane::current().scheduler().spin();
 }
 
 pub(crate) fn back_off(_round: u32) {
-    spin();
+    pause();
 }
 
-/// Panics with a formatted message.
-macro_rules! fail {
-    ($format:literal $(, $argument:expr)*) => {
-        panic!($format $(, $argument)*)
-    };
-}
-
-pub(crate) use fail;
-
-/// Runs user code that the library cannot do without, such as that which fills reserved slots. A
-/// kernel that catches a panic from it must not pass for a success.
 #[inline(always)]
-pub(crate) fn fail_on_unwind<R>(work: impl FnOnce() -> R) -> R {
-    struct Fail;
-    impl Drop for Fail {
-        fn drop(&mut self) {
-            Lane::current().scheduler().fail();
-        }
-    }
-    let guard = Fail;
-    let result = work();
-    forget(guard);
-    result
+pub(crate) fn poll(place: usize, seen: u64) {
+    Lane::current().scheduler().poll(place, seen);
 }

@@ -38,3 +38,9 @@ pub(crate) unsafe fn sort_alone<T: crate::SortKey>(items: *mut T, len: usize) {
 pub(crate) fn opaque(value: u32) -> u32 {
     value
 }
+
+/// Nor do its loops.
+#[inline(always)]
+pub(crate) fn rolled(len: u32) -> impl Iterator<Item = usize> {
+    0..len as usize
+}

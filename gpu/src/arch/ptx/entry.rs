@@ -2,9 +2,9 @@
 
 use core::arch::asm;
 
-/// Ends the launch with an error.
+/// Ends the launch, and with it the context.
 #[inline(always)]
-pub fn trap() -> ! {
+pub(super) fn trap() -> ! {
     loop {
         // SAFETY: stops the kernel.
         unsafe { asm!("trap;", options(nomem, nostack)) };
@@ -70,8 +70,8 @@ macro_rules! __for_compiler {
     (runtime) => {
         const _: () = {
             #[panic_handler]
-            fn panic(_: &::core::panic::PanicInfo<'_>) -> ! {
-                $crate::__private::ptx::trap()
+            fn panic(info: &::core::panic::PanicInfo<'_>) -> ! {
+                $crate::__private::ptx::handle_panic(info)
             }
 
             #[unsafe(no_mangle)]

@@ -5,9 +5,12 @@
 
 mod atomic;
 mod entry;
+mod failure;
 mod items;
 mod maths;
+mod panic;
 mod position;
+mod print;
 mod shared;
 mod sync;
 mod tuning;
@@ -15,8 +18,10 @@ mod tuning;
 pub(super) mod target {
     pub use super::entry::ReadOnly;
     pub(crate) use super::{
-        atomic::*, items::*, maths::*, position::*, shared::*, sync::*, tuning::*,
+        atomic::*, failure::*, items::*, maths::*, position::*, print::*, shared::*, sync::*,
+        tuning::*,
     };
 }
 
-pub use entry::{ReadOnly, compare_bytes, record_kernel, trap};
+pub use entry::{ReadOnly, compare_bytes, record_kernel};
+pub use panic::{handle_panic, report};

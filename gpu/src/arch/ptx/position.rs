@@ -45,3 +45,5 @@ pub(crate) fn lane() -> u32 {
 pub(crate) fn deals_stretches() -> bool {
     false
 }
+
+pub(crate) use {deals_stretches as deals_tiles_by_stretches, deals_stretches as runs_alone};

@@ -109,33 +109,39 @@ pub(crate) unsafe fn barrier(id: u32) {
     immediate!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
 }
 
-/// One round of waiting for another thread.
+/// As [`barrier`], and gives the number of threads that came. It leaves out those that have ended.
 #[inline(always)]
-pub(crate) fn spin() {
+pub(super) unsafe fn counting_barrier(id: u32) -> u32 {
+    let count;
+    macro_rules! immediate {
+        ($($id:literal)*) => {
+            match id {
+                // SAFETY: the caller's threads all arrive.
+                $($id => unsafe {
+                    asm!(concat!("barrier.red.popc.u32 {}, ", $id, ", 1;"), out(reg32) count, options(nostack))
+                },)*
+                _ => super::entry::trap(),
+            }
+        };
+    }
+    immediate!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    count
+}
+
+/// Lets a moment pass, in a wait for another thread.
+#[inline(always)]
+pub(crate) fn pause() {
     // SAFETY: only passes time.
     unsafe { asm!("nanosleep.u32 40;", options(nomem, nostack)) };
 }
 
 /// Round `round` of waiting on an address that many threads may want. Their polling would otherwise
-/// hold up the thread that they are waiting for.
+/// hold up the thread that they are waiting for. It ends this thread if the launch has failed.
 #[inline(always)]
 pub(crate) fn back_off(round: u32) {
+    if super::failure::glimpses_failure() {
+        super::failure::give_up();
+    }
     // SAFETY: only passes time.
     unsafe { asm!("nanosleep.u32 {};", in(reg32) 64_u32 << round.min(8), options(nomem, nostack)) };
-}
-
-/// Panics. Formatting would cost a thread local memory, for a message that the GPU cannot show.
-macro_rules! fail {
-    ($format:literal $(, $argument:expr)*) => {{
-        $(let _ = $argument;)*
-        $crate::arch::ptx::trap()
-    }};
-}
-
-pub(crate) use fail;
-
-/// A panic on the GPU traps at once, so there is no unwinding to catch.
-#[inline(always)]
-pub(crate) fn fail_on_unwind<R>(work: impl FnOnce() -> R) -> R {
-    work()
 }

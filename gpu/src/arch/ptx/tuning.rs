@@ -46,3 +46,10 @@ pub(crate) fn opaque(mut value: u32) -> u32 {
     unsafe { asm!("// opaque {}", inout(reg32) value, options(nomem, nostack)) };
     value
 }
+
+/// `0..len` for code that seldom runs, and must not take the registers of an unrolled loop.
+#[inline(always)]
+pub(crate) fn rolled(len: u32) -> impl Iterator<Item = usize> {
+    // SAFETY: a hint.
+    (0..len as usize).inspect(|_| unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) })
+}

@@ -73,12 +73,16 @@ impl Tiling {
         input: &[I],
         mut batch: impl FnMut(Strip<I, K>) -> B,
     ) {
+        if arch::cannot_wait() {
+            return;
+        }
         let tile_len = arch::block_threads() as usize * K;
         let tiles = input.len().div_ceil(tile_len);
 
         // SAFETY: the launch fails unless all threads that work together have the same `call`, and
         // so the same tiles and kind of batch. Barriers separate each write to shared memory from
-        // its reads, and `place` gives each warp as many slots as it has outputs.
+        // its reads, and `place` gives each warp as many slots as it has outputs. No thread goes on to
+        // read what one that has panicked was to write.
         arch::fail_on_unwind(
             #[inline(always)]
             || unsafe {
@@ -93,14 +97,14 @@ impl Tiling {
                         if thread == 0 {
                             self.word(TICKET).write(self.lookback().take_ticket());
                         }
-                        arch::barrier(self.barrier);
+                        arch::muster_block(self.barrier);
                         self.check_call(call);
                         tile = self.word(TICKET).read();
                         if tile >= tiles {
                             break;
                         }
                     }
-                    let batch = batch(if arch::deals_stretches() {
+                    let batch = batch(if arch::deals_tiles_by_stretches() {
                         Strip::load(input, tile * tile_len + thread as usize * K, 1)
                     } else {
                         let first = (own_warp * WARP) as usize * K + lane as usize;
@@ -111,15 +115,20 @@ impl Tiling {
                     if lane == 0 {
                         self.word(SUMS + own_warp).write(total);
                     }
-                    arch::barrier(self.barrier);
+                    arch::muster_block(self.barrier);
                     self.check_call(call);
                     if own_warp == 0 {
                         self.place::<ORDERED>(warp, tile, tiles);
                     }
-                    arch::barrier(self.barrier);
+                    // Only a look-back can give up.
+                    if ORDERED {
+                        arch::muster_block(self.barrier);
+                    } else {
+                        arch::barrier(self.barrier);
+                    }
 
                     let start = self.word(STARTS + own_warp).read::<usize>();
-                    if arch::deals_stretches() {
+                    if arch::deals_tiles_by_stretches() {
                         batch.store(&self.raw.storage, Group::alone(), start + before as usize);
                     } else if total > 0 {
                         batch.store(&self.raw.storage, warp, start);
@@ -191,7 +200,7 @@ impl Tiling {
                 if ORDERED {
                     assert!(
                         Self::scratch_words(tiles) <= self.raw.scratch_words,
-                        "the input of an ordered append must be part of a container that the launch reads",
+                        "the input of an ordered append is longer than any array in the containers that the launch reads",
                     );
                     let first = Word::compare_and_swap(self.raw.scratch, 0, call);
                     check_agreement(first == 0 || first == call);

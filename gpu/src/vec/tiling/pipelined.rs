@@ -34,7 +34,7 @@ impl Tiling {
         align_of::<T>() <= 16
             && K * size_of::<T>() <= self.stage.1 as usize
             && arch::block_threads().is_multiple_of(arch::WHOLE_WARPS)
-            && !arch::deals_stretches()
+            && !arch::runs_alone()
     }
 
     /// Appends what `select` keeps of each strip of `input`, in order.
@@ -48,6 +48,9 @@ impl Tiling {
         input: &[I],
         mut select: impl FnMut(Strip<I, K>) -> Kept<T, K>,
     ) {
+        if arch::cannot_wait() {
+            return;
+        }
         let tile_len = arch::block_threads() as usize * K;
         let tiles = input.len().div_ceil(tile_len);
 
@@ -61,7 +64,7 @@ impl Tiling {
                 if arch::thread_in_block() == 0 {
                     self.word(TICKET).write(self.lookback().take_ticket());
                 }
-                arch::barrier(self.barrier);
+                arch::muster_block(self.barrier);
                 self.check_call(call);
 
                 let mut packed: Option<Packed> = None;
@@ -79,7 +82,7 @@ impl Tiling {
                     if lane == 0 {
                         self.word(SUMS + own_warp).write(len);
                     }
-                    arch::barrier(self.barrier);
+                    arch::muster_block(self.barrier);
 
                     let mut new = Packed { tile, sum: 0, before: 0, len };
                     for other in 0..arch::block_warps() {
@@ -98,7 +101,7 @@ impl Tiling {
                             self.word(STARTS).write(start);
                         }
                     }
-                    arch::barrier(self.barrier);
+                    arch::muster_block(self.barrier);
 
                     let next =
                         if thread == 0 && tile < tiles { self.lookback().take_ticket() } else { 0 };

@@ -1,46 +1,22 @@
 //! A kernel thread on a stack of its own, so that it can stop in the middle and wait.
 
 use std::cell::Cell;
-use std::ptr;
 use std::rc::Rc;
-use std::sync::Mutex;
+use std::{ptr, thread};
 
-use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use warpvec_gpu::__private::WARP;
 use warpvec_gpu::__private::cpu::{Access, Exchange, Lane, Scheduler, Site};
 
 use super::launch::{Launch, abandon};
-use crate::lock;
-
-/// Twice the local memory that a GPU thread can have. Only the pages that are touched cost anything.
-const STACK_BYTES: usize = 1 << 20;
-
-/// Mapping a stack takes longer than most threads run, so stacks are kept.
-static SPARE_STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
-
-/// The stacks that one core is not using. They go back to the common store when it is dropped.
-#[derive(Default)]
-pub(super) struct Stacks(Vec<DefaultStack>);
-
-impl Stacks {
-    fn take(&mut self) -> std::io::Result<DefaultStack> {
-        self.0
-            .pop()
-            .or_else(|| lock(&SPARE_STACKS).pop())
-            .map_or_else(|| DefaultStack::new(STACK_BYTES), Ok)
-    }
-}
-
-impl Drop for Stacks {
-    fn drop(&mut self) {
-        lock(&SPARE_STACKS).append(&mut self.0);
-    }
-}
+use super::stacks::{self, Stacks};
+use super::stalls::{Poller, Turn};
 
 /// Why a thread has stopped. The variants are the methods of [`Scheduler`].
 pub(super) enum Stop {
     Preempt,
     Spin,
+    Poll(Turn),
     Converge(Site, u64),
     Exchange(u32, Exchange),
     Barrier(u32, Site),
@@ -56,16 +32,19 @@ type Reply = Option<u32>;
 pub(super) struct Link {
     yielder: Cell<*const Yielder<Reply, Stop>>,
     must_fail: Cell<bool>,
+    poller: Poller,
+    patience: u32,
+    /// The thread's bit in its warp.
+    own_lane: u32,
 }
 
 impl Link {
-    pub fn new() -> Self {
-        Self { yielder: Cell::new(ptr::null()), must_fail: Cell::new(false) }
-    }
-
-    fn stop(&self, stop: Stop) -> u32 {
-        // SAFETY: the thread sets the pointer, to a value on its own stack, before it calls the kernel.
-        unsafe { &*self.yielder.get() }.suspend(stop).unwrap_or_else(|| abandon())
+    /// Stops, unless the thread is unwinding: it could not be unwound again if the launch then failed.
+    fn stop(&self, stop: Stop) -> Option<u32> {
+        (!thread::panicking()).then(|| {
+            // SAFETY: the thread sets the pointer, to a value on its own stack, before it calls the kernel.
+            unsafe { &*self.yielder.get() }.suspend(stop).unwrap_or_else(|| abandon())
+        })
     }
 }
 
@@ -78,16 +57,35 @@ impl Scheduler for Link {
         self.stop(Stop::Spin);
     }
 
+    fn poll(&self, place: usize, seen: u64) {
+        if let Some(turn) = self.poller.poll(place, seen, self.patience) {
+            self.stop(Stop::Poll(turn));
+        }
+    }
+
+    fn cannot_wait(&self) -> bool {
+        thread::panicking() && {
+            self.fail();
+            true
+        }
+    }
+
     fn converge(&self, site: Site, key: u64) -> u32 {
-        self.stop(Stop::Converge(site, key))
+        self.stop(Stop::Converge(site, key)).unwrap_or(self.own_lane)
     }
 
     fn exchange(&self, mask: u32, request: Exchange) {
+        if self.cannot_wait() {
+            // SAFETY: the lane is this one, which is still in the call.
+            return unsafe { request.resolve_alone() };
+        }
         self.stop(Stop::Exchange(mask, request));
     }
 
     fn barrier(&self, id: u32, site: Site) {
-        self.stop(Stop::Barrier(id, site));
+        if !self.cannot_wait() {
+            self.stop(Stop::Barrier(id, site));
+        }
     }
 
     fn fail(&self) {
@@ -107,17 +105,25 @@ impl Scheduler for Link {
 pub(super) struct Fiber {
     lane: Rc<(Lane, Link)>,
     coroutine: Option<Coroutine<Reply, Stop, ()>>,
+    stack_ends: (usize, usize),
     /// What it gets when it next runs.
     pub mask: u32,
 }
 
 impl Fiber {
-    pub fn new(lane: Lane) -> Self {
+    pub fn new(lane: Lane, patience: u32) -> Self {
+        let link = Link {
+            yielder: Cell::new(ptr::null()),
+            must_fail: Cell::new(false),
+            poller: Poller::default(),
+            patience,
+            own_lane: 1 << (lane.index() % WARP),
+        };
         let lane = Rc::new_cyclic(|own: &std::rc::Weak<(Lane, Link)>| {
             // SAFETY: only takes the address of a field of the allocation.
-            (Lane { scheduler: unsafe { &raw const (*own.as_ptr()).1 }, ..lane }, Link::new())
+            (Lane { scheduler: unsafe { &raw const (*own.as_ptr()).1 }, ..lane }, link)
         });
-        Self { lane, coroutine: None, mask: 0 }
+        Self { lane, coroutine: None, stack_ends: (0, 0), mask: 0 }
     }
 
     /// Runs the thread until it stops.
@@ -131,10 +137,11 @@ impl Fiber {
             let stack = match stacks.take() {
                 Ok(stack) => stack,
                 Err(cause) => {
-                    launch.fail(format!("there is no memory for a thread's stack: {cause}"));
+                    launch.fail(cause);
                     return Stop::Ended;
                 }
             };
+            self.stack_ends = stacks::ends(&stack);
             let (own, launch) = (Rc::clone(&self.lane), ptr::from_ref(launch));
             self.coroutine = Some(Coroutine::with_stack(stack, move |yielder, _| {
                 own.1.yielder.set(yielder);
@@ -156,11 +163,15 @@ impl Fiber {
 
     fn switch(&mut self, reply: Reply, stacks: &mut Stacks) -> Stop {
         let coroutine = self.coroutine.as_mut().expect("the thread has started");
+        let resume = || stacks::around(self.stack_ends, || coroutine.resume(reply));
         // SAFETY: the link lives as long as the lane, and `resume`'s caller keeps the block's memory.
-        match unsafe { self.lane.0.enter(|| coroutine.resume(reply)) } {
+        match unsafe { self.lane.0.enter(resume) } {
             CoroutineResult::Yield(stop) => stop,
             CoroutineResult::Return(()) => {
-                stacks.0.extend(self.coroutine.take().map(Coroutine::into_stack));
+                self.coroutine
+                    .take()
+                    .into_iter()
+                    .for_each(|ended| stacks.put_back(ended.into_stack()));
                 Stop::Ended
             }
         }

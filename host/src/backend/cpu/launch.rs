@@ -3,23 +3,30 @@
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering};
 
 use rayon::prelude::*;
+use warpvec_gpu::__private::Plan;
 use warpvec_gpu::__private::cpu::{Lane, Scheduler};
 
-use crate::backend::Geometry;
+use super::panics::{self, Listening};
+use crate::backend::{Entry, Geometry};
+use crate::failure::{Serial, describe_panic};
 
-/// The most threads in progress at once. Each may need a stack, and Linux by default lets a process
-/// map about 32,000 of those.
-const MOST_THREADS: usize = 8192;
+/// The most threads of a launch that are in progress at once. Each may need a stack.
+pub(super) const MOST_THREADS: usize = 8192;
 
 pub(super) struct Launch {
-    run: unsafe fn(*const ()),
-    arguments: *const (),
+    entry: Entry,
+    arguments: *const Plan,
+    number: u32,
     pub geometry: Geometry,
     pub seed: Option<u64>,
     blocks_taken: AtomicUsize,
+    /// The threads that cores have room for.
+    resident: AtomicUsize,
+    /// The cores that are at work, and not stalled.
+    moving: AtomicIsize,
     failure: OnceLock<String>,
 }
 
@@ -30,6 +37,18 @@ unsafe impl Sync for Launch {}
 pub(super) struct BlockMemory {
     pub xyz: [u32; 3],
     shared: Box<[u128]>,
+}
+
+/// A core's work on a launch.
+pub(super) struct Working<'a> {
+    launch: &'a Launch,
+    _listening: Listening,
+}
+
+impl Drop for Working<'_> {
+    fn drop(&mut self) {
+        self.launch.count_moving(-1);
+    }
 }
 
 /// The payload that ends a thread of a launch that has already failed.
@@ -48,21 +67,63 @@ fn coordinates(index: usize, [width, height, _]: [u32; 3]) -> [u32; 3] {
 impl Launch {
     /// # Safety
     ///
-    /// `run` may be called with `arguments`, once for each thread of `geometry`.
+    /// The entry may be run with `arguments`, once for each thread of `geometry`.
     pub unsafe fn new(
-        run: unsafe fn(*const ()),
-        arguments: *const (),
+        entry: Entry,
+        arguments: *const Plan,
         geometry: Geometry,
         seed: Option<u64>,
+        number: u32,
     ) -> Self {
         Self {
-            run,
+            entry,
             arguments,
+            number,
             geometry,
             seed,
             blocks_taken: AtomicUsize::new(0),
+            resident: AtomicUsize::new(0),
+            moving: AtomicIsize::new(0),
             failure: OnceLock::new(),
         }
+    }
+
+    /// Whether threads wait for others of their block.
+    pub fn has_waits(&self) -> bool {
+        self.entry.cooperative && self.geometry.block_threads() > 1
+    }
+
+    /// The atomic accesses that a thread makes before others get a turn.
+    pub fn patience(&self) -> u32 {
+        if self.seed.is_some() { 16 } else { 1024 }
+    }
+
+    /// Counts the calling core in. A panic that may only lead to a retry is kept off standard error.
+    pub fn work(&self) -> Working<'_> {
+        self.count_moving(1);
+        Working { launch: self, _listening: Listening::new(Serial::is_attended(self.number)) }
+    }
+
+    pub fn count_moving(&self, change: isize) {
+        self.moving.fetch_add(change, Ordering::Relaxed);
+    }
+
+    pub fn is_moving(&self) -> bool {
+        self.moving.load(Ordering::Relaxed) > 0
+    }
+
+    /// Counts the threads of one more block as in progress, and tells whether that is within the limit.
+    pub fn add_resident(&self) -> bool {
+        let threads = self.geometry.block_threads() as usize;
+        self.resident.fetch_add(threads, Ordering::Relaxed) + threads <= MOST_THREADS
+    }
+
+    pub fn remove_residents(&self, blocks: usize) {
+        self.resident.fetch_sub(blocks * self.geometry.block_threads() as usize, Ordering::Relaxed);
+    }
+
+    pub fn has_blocks_left(&self) -> bool {
+        self.blocks_taken.load(Ordering::Relaxed) < self.geometry.blocks()
     }
 
     /// Runs `worker` on as many cores as there is work for.
@@ -105,15 +166,20 @@ impl Launch {
         block: &mut BlockMemory,
         scheduler: *const dyn Scheduler,
     ) -> impl Iterator<Item = Lane> + use<> {
-        let first = Lane {
+        self.lanes_like(Lane {
             thread: [0; 3],
             block: block.xyz,
             block_shape: self.geometry.block,
             grid_shape: self.geometry.grid,
             shared: block.shared.as_mut_ptr().cast(),
             seeded: self.seed.is_some(),
+            dealing: self.geometry.dealing,
             scheduler,
-        };
+        })
+    }
+
+    /// The threads of the block that has this one, in order.
+    pub fn lanes_like(&self, first: Lane) -> impl Iterator<Item = Lane> + use<> {
         let [width, height, depth] = self.geometry.block;
         (0..depth).flat_map(move |z| {
             (0..height)
@@ -129,21 +195,17 @@ impl Launch {
     #[inline]
     pub unsafe fn run_thread(&self, lane: &Lane) {
         // SAFETY: the contracts of `new` and of this function.
-        let Err(payload) =
-            panic::catch_unwind(AssertUnwindSafe(|| unsafe { (self.run)(self.arguments) }))
-        else {
+        let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| unsafe {
+            (self.entry.run)(self.arguments.cast())
+        })) else {
             return;
         };
         if payload.is::<Abandoned>() {
             // The launch has failed already, unless the kernel kept the payload from an earlier one.
             self.fail_if_caught(true);
         } else {
-            let text = payload.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-            self.fail(format!(
-                "thread {:?} of block {:?} panicked: {text}",
-                lane.thread, lane.block
-            ));
+            let message = panics::message(&*payload);
+            self.fail(describe_panic(lane.thread, lane.block, message, panics::take_place()));
         }
         // A panic from the payload's destructor would unwind past the repair of the containers.
         if let Err(another) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {

@@ -2,16 +2,27 @@
 
 mod calls;
 mod fiber;
+#[cfg(target_os = "linux")]
+mod guard;
 mod launch;
 mod machine;
+mod panics;
 mod queue;
 mod races;
+mod stacks;
+mod stalls;
 mod waits;
 
 use std::alloc::{self, Layout};
 use std::sync::Arc;
+use std::thread;
+
+use warpvec_gpu::__private::cpu::Dealing;
+use warpvec_gpu::__private::{Plan, Step, Watch, Watched};
 
 use super::{Address, Backend, Entry, Function, Geometry, Identity, Program, Queue, Traits};
+use crate::failure::{self, Serial};
+use crate::storage::error_of;
 use crate::{Error, Result};
 use launch::Launch;
 
@@ -28,8 +39,9 @@ impl Cpu {
             model: "this computer's processor".to_owned(),
             shared_bytes: 1 << 20,
             block_threads: 32,
-            team_threads: 1,
+            team_threads: 32,
             line_threads: 1,
+            dealing: Dealing::Stretches,
             busy_threads: 1,
             // Enough to balance many cores, and fixed so that results do not depend on their number.
             most_blocks: Some(256),
@@ -43,6 +55,7 @@ impl Cpu {
                 block_threads: 64,
                 team_threads: 64,
                 line_threads: 32,
+                dealing: Dealing::AsTheGpu,
                 most_blocks: Some(8),
                 ..fast
             },
@@ -78,7 +91,7 @@ impl Backend for Cpu {
     }
 
     fn create_queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(queue::Immediate))
+        Ok(Box::new(queue::Immediate::default()))
     }
 
     fn load(self: Arc<Self>, _: Option<&'static str>) -> Result<Box<dyn Program>> {
@@ -121,22 +134,39 @@ impl Function for Body {
         Ok(256)
     }
 
-    unsafe fn launch(&self, _: &dyn Queue, geometry: Geometry, arguments: *const ()) -> Result<()> {
-        // SAFETY: the caller's.
-        let launch = unsafe { Launch::new(self.entry.run, arguments, geometry, self.seed) };
-        match self.seed {
-            Some(_) => machine::run(&launch),
-            None if self.entry.cooperative && geometry.block_threads() > 1 => {
-                launch.on_all_cores(machine::run)
-            }
-            None => launch.on_all_cores(calls::run),
+    unsafe fn launch(
+        &self,
+        _: &dyn Queue,
+        geometry: Geometry,
+        serial: Serial,
+        arguments: *mut Plan,
+    ) -> Result<()> {
+        let (mut watch, number) = (Watch::default(), serial.number());
+        // SAFETY: the caller's, and the watch outlives the threads.
+        unsafe {
+            (*arguments).watched = Watched { watch: &raw mut watch, launch: number };
+            let body = Launch::new(self.entry, arguments, geometry, self.seed, number);
+            let Some(account) = run(body) else { return Ok(()) };
+            failure::record(number, account);
+            (*arguments).step = Step::Blame;
+            calls::run_here(&Launch::new(self.entry, arguments, Geometry::LONE, None, number));
         }
-        launch.into_failure().map_or(Ok(()), |cause| {
-            Err(Error::KernelFailed {
-                kernel: self.entry.name.to_owned(),
-                cause,
-                device_usable: true,
-            })
-        })
+        Err(error_of(watch.cause(), None))
     }
+}
+
+/// Runs all the threads, and gives the account of the first failure.
+fn run(launch: Launch) -> Option<String> {
+    let schedule = || match launch.seed {
+        Some(_) => machine::run(&launch),
+        None if launch.has_waits() => launch.on_all_cores(machine::run),
+        None => launch.on_all_cores(calls::run),
+    };
+    if thread::panicking() {
+        // This is in a destructor, where a kernel's thread could not tell whether it is unwinding itself.
+        thread::scope(|scope| _ = scope.spawn(schedule));
+    } else {
+        schedule();
+    }
+    launch.into_failure()
 }

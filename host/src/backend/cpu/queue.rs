@@ -1,14 +1,18 @@
 //! A queue that is always empty, because it does each piece of work at once.
 
 use std::ptr;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use warpvec_gpu::__private::Header;
 
 use crate::Result;
 use crate::backend::{Address, Pending, Queue};
+use crate::failure::Untold;
 
-pub(super) struct Immediate;
+/// A launch tells of its own failure, so none is ever untold.
+#[derive(Default)]
+pub(super) struct Immediate(Arc<Untold>);
 
 impl Queue for Immediate {
     unsafe fn upload(&self, to: Address, from: *const u8, bytes: usize) -> Result<()> {
@@ -51,6 +55,10 @@ impl Queue for Immediate {
         // SAFETY: `Queue`'s contract.
         unsafe { ptr::write_bytes(to as *mut u8, byte, bytes) };
         Ok(())
+    }
+
+    fn untold(&self) -> &Arc<Untold> {
+        &self.0
     }
 
     fn wait(&self) -> Result<()> {

@@ -47,6 +47,11 @@ impl Waits {
         }
     }
 
+    /// Begins a block of which this many threads, at most those of `new`, are left.
+    pub fn start(&mut self, threads: usize) {
+        self.threads = threads;
+    }
+
     /// Counts a thread out, and tells whether it was the last.
     pub fn end(&mut self) -> bool {
         self.ended = (self.ended + 1) % self.threads;

@@ -3,6 +3,8 @@
 use std::ffi::CStr;
 
 use cust::sys::{CUdevice, CUdevice_attribute as Attribute};
+use warpvec_gpu::__private::Watched;
+use warpvec_gpu::__private::cpu::Dealing;
 
 use super::driver::{Failure, driver};
 use crate::backend::{Identity, Traits};
@@ -97,13 +99,15 @@ pub(super) fn describe(device: CUdevice) -> Result<Traits> {
         identity: Identity::Cuda { context: 0 },
         name,
         model,
+        // Each block keeps its launch's watch there too.
         shared_bytes: attribute(
             device,
             Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
-        )?,
+        )? - size_of::<Watched>() as u32,
         block_threads: 256,
         team_threads: 128,
         line_threads: 32,
+        dealing: Dealing::AsTheGpu,
         busy_threads: (multiprocessors(device)? * threads_each) as usize,
         most_blocks: None,
     })

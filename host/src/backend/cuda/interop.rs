@@ -142,7 +142,7 @@ impl Stream {
             driver!(cuStreamGetCtx(stream.as_inner(), &raw mut context))?;
             same_context("the stream", context, device)?
         };
-        Ok(Self::of(cuda.clone(), Box::new(CudaStream::borrowing(cuda, stream))))
+        Ok(Self::of(cuda.clone(), Box::new(CudaStream::borrowing(cuda, stream)?)))
     }
 
     /// The driver's handle, for cuBLAS, NCCL and the like, or `None` on the CPU. It lasts as long as
@@ -219,7 +219,7 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
             if self.storage.items.is_borrowed() {
                 return Err(refuse("borrowed memory".to_owned()));
             }
-            stream.wait()?;
+            stream.queue().wait()?;
             self.len()
         })();
         let len = match len {

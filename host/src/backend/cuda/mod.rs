@@ -3,10 +3,12 @@
 mod discovery;
 mod driver;
 mod interop;
+mod panics;
 mod pending;
 mod program;
 mod queue;
 mod suspects;
+mod watches;
 
 use std::alloc::Layout;
 use std::ptr;
@@ -28,6 +30,7 @@ pub(crate) struct Cuda {
     /// Whether this holds a reference to the device's primary context, or borrows some other.
     is_primary: bool,
     slots: Mutex<pending::Slots>,
+    watches: Mutex<watches::Watches>,
 }
 
 // SAFETY: the driver's handles may be used from any thread that makes their context current.
@@ -58,7 +61,14 @@ impl Cuda {
         is_primary: bool,
     ) -> Result<Self> {
         let traits = Traits { identity: Identity::Cuda { context: context.addr() }, ..traits };
-        let cuda = Self { traits, device, context, is_primary, slots: Mutex::default() };
+        let cuda = Self {
+            traits,
+            device,
+            context,
+            is_primary,
+            slots: Mutex::default(),
+            watches: Mutex::default(),
+        };
         cuda.with(|| lock(&cuda.slots).add_page())?;
         Ok(cuda)
     }
@@ -149,6 +159,9 @@ impl Drop for Cuda {
         let slots = std::mem::take(&mut *lock(&self.slots));
         // SAFETY: a download that holds a slot also holds this.
         let _ = self.with(|| unsafe { slots.destroy() });
+        let watches = std::mem::take(&mut *lock(&self.watches));
+        // SAFETY: so does a stream that holds a watch, and each has waited for its work.
+        let _ = self.with(|| unsafe { watches.destroy() });
         if self.is_primary {
             // SAFETY: gives back the reference that `open` took.
             let _ = unsafe { driver!(cuDevicePrimaryCtxRelease_v2(self.device)) };

@@ -114,8 +114,11 @@ impl Download {
 
 impl Pending for Download {
     fn poll(&self) -> Result<Option<Header>> {
-        // SAFETY: the event shows that the copy has ended.
-        self.cuda.with(|| Ok(self.slot.is_idle()?.then(|| unsafe { self.slot.header.read() })))
+        Ok(self.cuda.with(|| self.slot.is_idle())?.then(|| {
+            lock(&self.cuda.watches).collect();
+            // SAFETY: the event shows that the copy has ended.
+            unsafe { self.slot.header.read() }
+        }))
     }
 }
 

@@ -7,11 +7,13 @@ use std::sync::{Arc, Mutex};
 use cust::sys::{
     CUfunction, CUfunction_attribute as Attribute, CUjit_option as JitOption, CUmodule,
 };
+use warpvec_gpu::__private::{Plan, Watched};
 
 use super::driver::{NOT_FOUND, driver};
 use super::queue::CudaStream;
-use super::{Cuda, discovery, suspects};
+use super::{Cuda, discovery, panics, suspects};
 use crate::backend::{Entry, Function, Geometry, Program, Queue};
+use crate::failure::Serial;
 use crate::{Error, Result, lock};
 
 const NO_BINARY_FOR_GPU: u32 = 209;
@@ -83,8 +85,8 @@ impl Module {
 impl Loaded {
     fn compile(cuda: Arc<Cuda>, ptx: &str, is_lean: bool) -> Result<Arc<Self>> {
         let rejected = |reason| Error::CodeRejected { device: cuda.traits.name.clone(), reason };
-        let text =
-            CString::new(ptx).map_err(|_| rejected("the PTX holds a zero byte".to_owned()))?;
+        let text = CString::new(panics::end_strings(ptx))
+            .map_err(|_| rejected("the PTX holds a zero byte".to_owned()))?;
 
         let (mut raw, mut log) = (ptr::null_mut(), [0_u8; 4096]);
         let mut options = [
@@ -148,13 +150,14 @@ impl Program for Module {
                 raw
             ))?;
             // A launch may ask for more than 48 KiB only after this.
-            let mut fixed = 0;
+            let mut fixed = 0_i32;
             driver!(cuFuncGetAttribute(
                 &raw mut fixed,
                 Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
                 raw
             ))?;
-            let dynamic = cuda.traits.shared_bytes as i32 - fixed;
+            let dynamic =
+                cuda.traits.shared_bytes as i32 - (fixed - size_of::<Watched>() as i32).max(0);
             driver!(cuFuncSetAttribute(
                 raw,
                 Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -235,13 +238,17 @@ impl Function for CudaFunction {
         &self,
         queue: &dyn Queue,
         geometry: Geometry,
-        arguments: *const (),
+        serial: Serial,
+        arguments: *mut Plan,
     ) -> Result<()> {
+        // SAFETY: the caller's.
+        CudaStream::of(queue).watch(serial, unsafe { &mut *arguments })?;
         let (cuda, stream) = (&self.module.cuda, CudaStream::of(queue).raw);
-        let Geometry { grid: [x, y, z], block: [width, height, depth], shared_bytes } = geometry;
+        let Geometry { grid: [x, y, z], block: [width, height, depth], shared_bytes, .. } =
+            geometry;
         // The second parameter only tells the compiler which memory is read-only. Any address will do.
         let mut read_only = 1_usize;
-        let mut parameters = [arguments.cast_mut().cast::<c_void>(), (&raw mut read_only).cast()];
+        let mut parameters = [arguments.cast::<c_void>(), (&raw mut read_only).cast()];
         // SAFETY: the caller's. The driver copies the parameters before it returns.
         let launched = unsafe {
             super::in_context(cuda.context, || {

@@ -3,14 +3,18 @@
 use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use cust::sys::{self, CUevent, CUstream};
+use warpvec_gpu::__private::{Plan, Watch, Watched};
 
 use super::driver::{Failure, driver};
+use super::watches::Post;
 use super::{Cuda, discovery, pending, suspects};
-use crate::Result;
 use crate::backend::{Address, Pending, Queue};
+use crate::failure::{Serial, Untold};
+use crate::{Result, lock};
 
 const NON_BLOCKING: u32 = 1;
 pub(super) const DISABLE_TIMING: u32 = 2;
@@ -20,6 +24,11 @@ pub(super) struct CudaStream {
     borrowed: Option<Arc<cust::stream::Stream>>,
     pub cuda: Arc<Cuda>,
     pub raw: CUstream,
+    /// Missing only if the stream could not be made.
+    post: Option<Post>,
+    /// The era of the last launch, whose numbers the watch may hold.
+    era: AtomicU64,
+    untold: Arc<Untold>,
 }
 
 // SAFETY: a stream may be used from any thread that makes its context current.
@@ -51,12 +60,41 @@ impl CudaStream {
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is to a local.
         cuda.with(|| unsafe { driver!(cuStreamCreate(&raw mut raw, NON_BLOCKING)) })?;
-        Ok(Self { borrowed: None, cuda, raw })
+        Self::of_raw(cuda, raw, None)
     }
 
     /// Needs a stream of `cuda`'s context.
-    pub fn borrowing(cuda: Arc<Cuda>, stream: Arc<cust::stream::Stream>) -> Self {
-        Self { raw: stream.as_inner(), borrowed: Some(stream), cuda }
+    pub fn borrowing(cuda: Arc<Cuda>, stream: Arc<cust::stream::Stream>) -> Result<Self> {
+        Self::of_raw(cuda, stream.as_inner(), Some(stream))
+    }
+
+    fn of_raw(
+        cuda: Arc<Cuda>,
+        raw: CUstream,
+        borrowed: Option<Arc<cust::stream::Stream>>,
+    ) -> Result<Self> {
+        let (era, untold) = (AtomicU64::new(0), Arc::default());
+        let mut stream = Self { borrowed, cuda, raw, post: None, era, untold };
+        let post = stream.cuda.with(|| lock(&stream.cuda.watches).take(&stream.untold))?;
+        stream.post = Some(post);
+        stream.forget_launches(post).map(|()| stream)
+    }
+
+    fn forget_launches(&self, post: Post) -> Result<()> {
+        // SAFETY: only this stream uses its watch.
+        unsafe { self.fill(post.watch, 0, size_of::<Watch>()) }
+    }
+
+    /// Gives the plan of a launch on this stream its watch and its log.
+    pub fn watch(&self, serial: Serial, plan: &mut Plan) -> Result<()> {
+        let post = self.post.expect("the stream was made");
+        if self.era.load(Ordering::Relaxed) != serial.era() {
+            self.forget_launches(post)?;
+            self.era.store(serial.era(), Ordering::Relaxed);
+        }
+        plan.watched = Watched { watch: post.watch as *mut Watch, launch: serial.number() };
+        plan.log = post.log;
+        Ok(())
     }
 
     pub fn of(queue: &dyn Queue) -> &Self {
@@ -80,7 +118,9 @@ impl CudaStream {
         // SAFETY: the stream is live.
         suspects::clear_after(self.cuda.context, self.raw, || unsafe {
             driver!(cuStreamSynchronize(self.raw))
-        })
+        })?;
+        lock(&self.cuda.watches).collect();
+        Ok(())
     }
 }
 
@@ -166,6 +206,10 @@ impl Queue for CudaStream {
         self.cuda.with(|| unsafe { driver!(cuMemsetD8Async(to as u64, byte, bytes, self.raw)) })
     }
 
+    fn untold(&self) -> &Arc<Untold> {
+        &self.untold
+    }
+
     fn wait(&self) -> Result<()> {
         self.cuda.with(|| self.synchronize())
     }
@@ -205,5 +249,8 @@ impl Drop for CudaStream {
             }
             waited
         });
+        if let Some(post) = self.post {
+            lock(&self.cuda.watches).give_back(post);
+        }
     }
 }

@@ -61,7 +61,7 @@ pub(super) fn blame(context: CUcontext, failure: Failure) -> Error {
             kernels.join(" or ")
         },
         cause: format!(
-            "{} (CUDA error {}). If it panicked or indexed out of range, the device `cpu` gives the message and line",
+            "{} (CUDA error {}). Look for `unsafe` code, too deep a recursion, or a panic in a launch that is not warpvec's",
             failure.description(),
             failure.code,
         ),

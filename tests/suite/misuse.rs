@@ -1,19 +1,18 @@
-//! Kernels that fail. A failure ends the GPU's context, so there each has a process of its own.
+//! Kernels that use a view wrongly, and what a failed launch leaves.
 
 use test_kernels::append::Fan;
 use test_kernels::elements::Padded;
 use test_kernels::misuse::*;
 use test_kernels::packed::add_rotated_columns;
 use test_kernels::rows::insert_pairs;
-use test_kernels::shapes::add_indices;
 use warpvec::{DeviceVec, Error, Handle, Shape, over};
 
 use crate::harness::row_items::{RowItem, RowWay, pairs_with_lens};
 use crate::harness::ways::Way;
-use crate::harness::{On, Result, sorted, tests};
+use crate::harness::{On, Result, assert_fails, sorted, tests};
 
 tests! {
-    [cpu seeded cuda_process]:
+    [cpu seeded cuda]:
         an_index_out_of_range_fails_the_kernel,
         a_panic_in_one_thread_fails_the_kernel,
         a_row_that_does_not_exist_fails_the_kernel,
@@ -21,43 +20,17 @@ tests! {
         an_iterator_that_ends_early_fails_the_kernel,
         a_thread_that_skips_its_tiles_fails_the_kernel,
         threads_that_disagree_on_an_ordered_input_fail_the_kernel,
-        columns_of_rows_that_differ_in_length_fail_the_kernel;
-    // On a GPU these would hang, or give wrong values.
-    [cpu seeded]:
-        lanes_that_aim_one_call_at_different_tiles_are_reported,
+        columns_of_rows_that_differ_in_length_fail_the_kernel,
         a_thread_that_skips_an_ordered_append_is_reported,
         a_thread_that_skips_the_last_block_step_is_reported,
-        a_collective_that_some_threads_skip_is_reported,
-        a_collective_that_threads_call_in_two_places_is_reported,
         what_a_failed_kernel_wrote_has_a_fault_until_it_is_cleared,
         rows_can_be_used_again_after_a_failed_insertion,
         a_failed_launch_that_would_grow_changes_nothing;
-}
-
-/// Checks that the error names the kernel and is right about whether the device can be used, and
-/// that on the CPU it gives the `reason`.
-#[track_caller]
-fn assert_fails(on: &On, launched: warpvec::Result<()>, name: &str, reason: &str) {
-    let result = launched.and_then(|()| on.stream().wait());
-    let Err(Error::KernelFailed { kernel, cause, device_usable, .. }) = result else {
-        panic!("{name} should have failed, and gave {result:?}");
-    };
-    assert!(kernel.contains(name), "{kernel}");
-    assert!(on.is_gpu() || cause.contains(reason), "`{reason}` is not in: {cause}");
-
-    let later = on.numbers(3).and_then(|mut items| {
-        on.launch(add_indices, over(&items), (&mut items,))?;
-        items.to_vec()
-    });
-    assert_eq!(device_usable, !on.is_gpu());
-    if device_usable {
-        assert_eq!(later, Ok(vec![0, 2, 4]));
-    } else {
-        assert!(
-            matches!(&later, Err(Error::KernelFailed { kernel, .. }) if kernel.contains(name)),
-            "{later:?}"
-        );
-    }
+    // On a GPU these would hang, or give wrong values.
+    [cpu seeded]:
+        lanes_that_aim_one_call_at_different_tiles_are_reported,
+        a_collective_that_some_threads_skip_is_reported,
+        a_collective_that_threads_call_in_two_places_is_reported;
 }
 
 fn an_index_out_of_range_fails_the_kernel(on: &On) -> Result {
@@ -65,7 +38,12 @@ fn an_index_out_of_range_fails_the_kernel(on: &On) -> Result {
     let (mut input, mut output) = (on.numbers(5)?, on.room(1)?);
     input.truncate(4)?;
     let launched = on.launch(push_item_at, Shape::new(1, 1), (&input, 4, &mut output));
-    assert_fails(on, launched, "push_item_at", "the index is 4");
+    assert_fails(
+        on,
+        launched,
+        "push_item_at",
+        if on.is_gpu() { "out of bounds" } else { "the index is 4" },
+    );
     assert!(matches!(output.to_vec(), Err(Error::KernelFailed { .. })));
     Ok(())
 }
