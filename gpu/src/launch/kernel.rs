@@ -235,7 +235,7 @@ unsafe fn begin<C: Chain>(plan: &Plan, raw: &C::Raw) -> bool {
                     plan.watched.post::<C>(plan, raw, inherited);
                 } else if plan.step == Step::Blame {
                     plan.watched.post::<C>(plan, raw, inherited);
-                    plan.watched.keep(plan.watched.blame());
+                    plan.watched.blame();
                 }
             }
         }

@@ -4,43 +4,53 @@
 //! marked if the launch fails. The first thread to panic reads that, works out the cause, and marks
 //! them. Later launches need not wait for the host to hear of it.
 
+use core::mem::MaybeUninit;
 use core::ptr;
 
-use super::{Chain, Log, Plan};
+use super::{Chain, Log, Plan, Record};
 use crate::arch::{self, Op, Order, Word};
 use crate::storage::{Header, Mark, RawStorage, Shortfall};
 
 /// A launch's most recent news. The launches of a stream take turns with one, which begins as zeros.
 ///
 /// Nothing is reset between them: each part says which launch it is of.
-#[derive(Default)]
 #[repr(C)]
 pub struct Watch {
     /// The number of the last launch that failed.
     failed: u64,
     /// The number of the last launch that was refused by a vector on the chip, over its capacity.
     crowded: u64,
-    /// The number of the last launch that read a fault, which is `inherited`.
+    /// The number of the last launch that read a fault.
     inherited_by: u64,
-    inherited: Mark,
+    /// That fault, or else why the launch failed.
+    cause: Mark,
     /// A digest of the launch's number and what follows. A fence in its place would hold up the first
     /// thread of every launch, for the sake of the few that fail.
     seal: u64,
+    count: u64,
     kernel: u64,
     log: u64,
-    count: u64,
     outputs: [Output; 12],
+    /// Where the thread that fails a launch on the GPU drafts its record.
+    draft: MaybeUninit<Record>,
+}
+
+impl Default for Watch {
+    fn default() -> Self {
+        // SAFETY: it holds only numbers.
+        unsafe { core::mem::zeroed() }
+    }
 }
 
 impl Watch {
     /// What a [`Step::Blame`](super::Step::Blame) has found.
     pub fn cause(&self) -> Mark {
-        self.inherited
+        self.cause
     }
 }
 
 /// A container that the launch writes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct Output {
     /// The address of its header, plus one if that is to be cut.
@@ -81,15 +91,18 @@ impl Watched {
         // SAFETY: the watch is live, and is accessed atomically. A kernel has at most 12 containers.
         unsafe {
             if let Some(mark) = inherited {
-                mark.store(&raw mut (*watch).inherited);
+                mark.store(&raw mut (*watch).cause);
                 Word::store(&raw mut (*watch).inherited_by, self.launch.into(), Order::Relaxed);
-                // Pairs with the fence in `posted`, and puts the outputs' marks first as well.
+                // Pairs with the fence in `await_post`, and puts the outputs' marks first as well.
                 arch::fence();
             }
             let mut post = |at: *mut u64, word: u64| {
                 Word::store(at, word, Order::Relaxed);
                 seal = digest(seal, word);
             };
+            let mut outputs = 0;
+            C::each_container(raw, #[inline(always)] |_, role| outputs += u64::from(role.writes));
+            post(&raw mut (*watch).count, outputs);
             post(&raw mut (*watch).kernel, plan.label);
             post(&raw mut (*watch).log, plan.log as u64);
             C::each_container(
@@ -106,7 +119,6 @@ impl Watched {
                     }
                 },
             );
-            post(&raw mut (*watch).count, count as u64);
             Word::store(&raw mut (*watch).seal, seal, Order::Relaxed);
         }
     }
@@ -156,74 +168,82 @@ impl Watched {
         }
     }
 
-    /// Marks what a failed launch writes with the cause, and returns that: a fault that it read, or else
-    /// a refusal that it was told of, or else the failure itself.
+    /// Marks what a failed launch writes with the cause: a fault that it read, or else a refusal that it
+    /// was told of, or else the failure itself.
     ///
     /// # Safety
     ///
-    /// One thread of the launch calls it, which has made the post or seen it [`posted`](Self::posted).
+    /// One thread of the launch calls it, which has made the post or [awaited](Self::await_post) it.
+    // Every kernel that can panic has the registers that this takes, so values wait in memory.
     #[inline(always)]
-    pub unsafe fn blame(self) -> Mark {
+    pub unsafe fn blame(self) {
         let (watch, launch) = (self.watch, u64::from(self.launch));
         // SAFETY: the post names live headers, whose words are accessed atomically.
         unsafe {
-            let count = load(&raw const (*watch).count) as u32;
-            let (kernel, crowded) =
-                (load(&raw const (*watch).kernel), load(&raw const (*watch).crowded));
-            let cause = if load(&raw const (*watch).inherited_by) == launch {
-                Mark::load(&raw const (*watch).inherited)
-            } else if let Some(refusal) =
-                arch::rolled(count).find_map(|index| self.output(index).0.overflow())
-            {
-                refusal
-            } else if crowded >> 32 == launch {
-                Mark::shared_overflow(kernel, Shortfall::new(crowded as u32 + 1, crowded as u32))
-            } else {
-                Mark { kind: Mark::KERNEL_FAILED, origin: kernel, value: launch, limit: 0 }
-            };
-            for index in arch::rolled(count) {
+            let (cause, outputs) = (&raw mut (*watch).cause, || arch::rolled(load(&raw const (*watch).count) as u32));
+            if load(&raw const (*watch).inherited_by) != launch {
+                let (kernel, crowded) = (load(&raw const (*watch).kernel), load(&raw const (*watch).crowded));
+                if crowded >> 32 == launch {
+                    Mark::shared_overflow(kernel, Shortfall::new(crowded as u32 + 1, crowded as u32)).store(cause);
+                } else {
+                    Mark { kind: Mark::KERNEL_FAILED, origin: kernel, value: launch, limit: 0 }.store(cause);
+                }
+                for index in outputs() {
+                    if let Some(refusal) = self.output(index).0.overflow() {
+                        refusal.store(cause);
+                    }
+                }
+            }
+            for index in outputs() {
                 let (storage, is_cut) = self.output(index);
-                storage.inherit(cause);
                 if is_cut {
                     Word::fetch(storage.aside(), Op::Max, Header::CUT, Order::Relaxed);
                 }
+                storage.inherit(Mark::load(cause));
             }
-            cause
         }
     }
 
-    /// Leaves `cause` for [`Watch::cause`].
+    /// The record that the thread which has failed the launch has to itself.
     #[inline(always)]
-    pub(super) fn keep(self, cause: Mark) {
-        // SAFETY: the watch is live, and is accessed atomically.
-        unsafe { cause.store(&raw mut (*self.watch).inherited) }
+    pub fn draft(self) -> *mut Record {
+        // SAFETY: only takes an address in the live watch.
+        unsafe { &raw mut (*self.watch).draft }.cast()
     }
 
-    /// The kernel's label and the stream's log.
+    /// Waits for the first thread's post.
     ///
     /// # Safety
     ///
-    /// This is a thread of the launch, and the first has posted or will.
+    /// This is a thread of the launch.
     #[inline(always)]
-    pub unsafe fn posted(self) -> (u64, *mut Log) {
+    pub unsafe fn await_post(self) {
         let watch = self.watch;
         // SAFETY: the watch is live, and is accessed atomically. Any count ever posted is in range.
         unsafe {
             // The first thread posts before it does anything that could wait or fail.
             loop {
-                let (kernel, log) =
-                    (load(&raw const (*watch).kernel), load(&raw const (*watch).log));
-                let count = load(&raw const (*watch).count);
-                let mut seal = digest(digest(self.launch.into(), kernel), log);
-                for word in arch::rolled(3 * count as u32) {
-                    seal =
-                        digest(seal, load((&raw const (*watch).outputs).cast::<u64>().add(word)));
-                }
-                if digest(seal, count) == load(&raw const (*watch).seal) {
-                    arch::fence();
-                    return (kernel, ptr::with_exposed_provenance_mut(log as usize));
+                let words = 3 + 3 * load(&raw const (*watch).count) as u32;
+                let posted = arch::rolled(words).map(|word| load((&raw const (*watch).count).add(word)));
+                if posted.fold(self.launch.into(), digest) == load(&raw const (*watch).seal) {
+                    return arch::fence();
                 }
             }
+        }
+    }
+
+    /// Completes the draft, and gives the stream's log.
+    ///
+    /// # Safety
+    ///
+    /// This thread has called [`blame`](Self::blame).
+    #[inline(always)]
+    pub unsafe fn complete_draft(self) -> *mut Log {
+        // SAFETY: the watch is live, and the draft is this thread's.
+        unsafe {
+            Mark::load(&raw const (*self.watch).cause).store(&raw mut (*self.draft()).cause);
+            (&raw mut (*self.draft()).kernel).write_volatile(load(&raw const (*self.watch).kernel));
+            ptr::with_exposed_provenance_mut(load(&raw const (*self.watch).log) as usize)
         }
     }
 }

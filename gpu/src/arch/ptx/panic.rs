@@ -63,28 +63,36 @@ pub unsafe fn report(
         give_up();
     }
     // SAFETY: this is the one thread that does so, and a record that is not yet counted is the device's.
+    // Each store is volatile, so that its value is done with before the next is made.
     unsafe {
-        let (kernel, log) = watched.posted();
-        let written = (*log).written.as_ptr().read_volatile();
-        let has_room = written - (*log).taken.as_ptr().read_volatile() < Log::RECORDS as u64;
-        let record =
-            (&raw mut (*log).records).cast::<Record>().add(written as usize % Log::RECORDS);
-        if has_room {
-            (*record).kernel = kernel;
-            ((*record).values, (*record).value_count) = ([first, second], value_count);
-            ((*record).launch, (*record).line) = (watched.launch, place.line());
-            (*record).column = place.column();
-            ((*record).thread, (*record).block) = (arch::thread_xyz(), arch::block_xyz());
-            let (file, room) = (place.file().as_bytes(), &raw mut (*record).file);
-            let len = file.len().min((*room).len() - 1);
-            copy_text(file.as_ptr().add(file.len() - len), room.cast(), len);
-            // An empty string has no address of its own.
-            let (room, is_text) = (&raw mut (*record).message, message.addr() > 1);
-            copy_text(message, room.cast(), if is_text { (*room).len() - 1 } else { 0 });
+        let draft = watched.draft();
+        let put = |at: *mut u32, value| at.write_volatile(value);
+        (&raw mut (*draft).values[0]).write_volatile(first);
+        (&raw mut (*draft).values[1]).write_volatile(second);
+        put(&raw mut (*draft).value_count, value_count);
+        put(&raw mut (*draft).launch, watched.launch);
+        // An empty string has no address of its own.
+        let room = &raw mut (*draft).message;
+        copy_text(message, room.cast(), if message.addr() > 1 { (*room).len() - 1 } else { 0 });
+        put(&raw mut (*draft).line, place.line());
+        put(&raw mut (*draft).column, place.column());
+        let (file, room) = (place.file().as_bytes(), &raw mut (*draft).file);
+        let len = file.len().min((*room).len() - 1);
+        copy_text(file.as_ptr().add(file.len() - len), room.cast(), len);
+        for axis in 0..3 {
+            put(&raw mut (*draft).thread[axis], arch::thread_xyz()[axis]);
+            put(&raw mut (*draft).block[axis], arch::block_xyz()[axis]);
         }
-        let cause = watched.blame();
-        if has_room {
-            (*record).cause = cause;
+
+        watched.await_post();
+        watched.blame();
+        let log = watched.complete_draft();
+        let written = (*log).written.as_ptr().read_volatile();
+        if written - (*log).taken.as_ptr().read_volatile() < Log::RECORDS as u64 {
+            let record = (&raw mut (*log).records).cast::<Record>().add(written as usize % Log::RECORDS);
+            for word in arch::rolled(size_of::<Record>() as u32 / 8) {
+                record.cast::<u64>().add(word).write_volatile(draft.cast::<u64>().add(word).read_volatile());
+            }
             asm!("fence.acq_rel.sys;", options(nostack));
             (*log).written.as_ptr().write_volatile(written + 1);
         }

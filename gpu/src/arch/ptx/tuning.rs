@@ -50,6 +50,12 @@ pub(crate) fn opaque(mut value: u32) -> u32 {
 /// `0..len` for code that seldom runs, and must not take the registers of an unrolled loop.
 #[inline(always)]
 pub(crate) fn rolled(len: u32) -> impl Iterator<Item = usize> {
-    // SAFETY: a hint.
-    (0..len as usize).inspect(|_| unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) })
+    let mut next = 0;
+    core::iter::from_fn(move || {
+        // SAFETY: a hint, for the assembler. LLVM is held back by not knowing the index.
+        unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) };
+        let index = opaque(next);
+        next = index + 1;
+        (index < len).then_some(index as usize)
+    })
 }
