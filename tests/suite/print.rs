@@ -60,6 +60,7 @@ fn a_panic_is_seen_unless_it_only_leads_to_a_retry(on: &On) -> Result {
     if subprocess::is_child() {
         let mut output = on.room(1)?;
         on.launch_growing(push_or_panic, over(100), (100, &mut output))?;
+        output.reserve(1000)?;
         let _ = on.launch(panic_everywhere, over(1), (&mut output,));
         output.clear()?;
         assert_eq!(on.numbers(1)?.to_vec()?, [0]);

@@ -48,11 +48,6 @@ pub(super) fn watched() -> Option<Watched> {
     ((tagged >> 32) as u32 == token()).then_some(Watched { watch, launch: tagged as u32 })
 }
 
-#[inline(always)]
-fn has_failed() -> bool {
-    watched().is_some_and(Watched::has_failed)
-}
-
 /// Ends this thread, of a launch that has failed.
 #[inline(always)]
 pub(crate) fn give_up() -> ! {
@@ -69,7 +64,7 @@ pub(crate) fn glimpses_failure() -> bool {
     // SAFETY: reads a register.
     unsafe { asm!("mov.u32 {}, %clock;", out(reg32) clock, options(nomem, nostack)) };
     // The product's high bits keep in step with no loop.
-    clock.wrapping_mul(0x9E37_79B9) < 1 << 26 && has_failed()
+    clock.wrapping_mul(0x9E37_79B9) < 1 << 26 && watched().is_some_and(Watched::has_failed)
 }
 
 /// Follows a kernel's own atomic access, which may be part of a wait for a thread that has panicked.
@@ -80,22 +75,24 @@ pub(crate) fn poll(_place: usize, _seen: u64) {
     }
 }
 
-/// Ends this thread if its warp has lost a lane to a failure. Every lane must call it.
+/// Ends this thread if its warp has lost a lane. Unless that one panicked, it has skipped a call.
 #[inline(always)]
+#[track_caller]
 pub(crate) fn muster_warp() {
     // SAFETY: the lanes all arrive, but for those that have ended.
     let present = unsafe { ballot(u32::MAX, true) };
-    if present != u32::MAX && present != arch::warp_mask() && has_failed() {
-        give_up();
+    if present != u32::MAX && present != arch::warp_mask() {
+        arch::fail!("a collective was not called by all the threads of its warp");
     }
 }
 
-/// A barrier that ends this thread if its block has lost one to a failure.
+/// A barrier that does the same for a block.
 #[inline(always)]
+#[track_caller]
 pub(crate) unsafe fn muster_block(id: u32) {
     // SAFETY: the caller's threads all arrive, but for those that have ended.
-    if unsafe { counting_barrier(id) } != arch::block_threads() && has_failed() {
-        give_up();
+    if unsafe { counting_barrier(id) } != arch::block_threads() {
+        arch::fail!("a collective was not called by all the threads of its block");
     }
 }
 
