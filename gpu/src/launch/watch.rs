@@ -101,7 +101,11 @@ impl Watched {
                 seal = digest(seal, word);
             };
             let mut outputs = 0;
-            C::each_container(raw, #[inline(always)] |_, role| outputs += u64::from(role.writes));
+            C::each_container(
+                raw,
+                #[inline(always)]
+                |_, role| outputs += u64::from(role.writes),
+            );
             post(&raw mut (*watch).count, outputs);
             post(&raw mut (*watch).kernel, plan.label);
             post(&raw mut (*watch).log, plan.log as u64);
@@ -180,13 +184,20 @@ impl Watched {
         let (watch, launch) = (self.watch, u64::from(self.launch));
         // SAFETY: the post names live headers, whose words are accessed atomically.
         unsafe {
-            let (cause, outputs) = (&raw mut (*watch).cause, || arch::rolled(load(&raw const (*watch).count) as u32));
+            let (cause, outputs) =
+                (&raw mut (*watch).cause, || arch::rolled(load(&raw const (*watch).count) as u32));
             if load(&raw const (*watch).inherited_by) != launch {
-                let (kernel, crowded) = (load(&raw const (*watch).kernel), load(&raw const (*watch).crowded));
+                let (kernel, crowded) =
+                    (load(&raw const (*watch).kernel), load(&raw const (*watch).crowded));
                 if crowded >> 32 == launch {
-                    Mark::shared_overflow(kernel, Shortfall::new(crowded as u32 + 1, crowded as u32)).store(cause);
+                    Mark::shared_overflow(
+                        kernel,
+                        Shortfall::new(crowded as u32 + 1, crowded as u32),
+                    )
+                    .store(cause);
                 } else {
-                    Mark { kind: Mark::KERNEL_FAILED, origin: kernel, value: launch, limit: 0 }.store(cause);
+                    Mark { kind: Mark::KERNEL_FAILED, origin: kernel, value: launch, limit: 0 }
+                        .store(cause);
                 }
                 for index in outputs() {
                     if let Some(refusal) = self.output(index).0.overflow() {
@@ -224,7 +235,8 @@ impl Watched {
             // The first thread posts before it does anything that could wait or fail.
             loop {
                 let words = 3 + 3 * load(&raw const (*watch).count) as u32;
-                let posted = arch::rolled(words).map(|word| load((&raw const (*watch).count).add(word)));
+                let posted =
+                    arch::rolled(words).map(|word| load((&raw const (*watch).count).add(word)));
                 if posted.fold(self.launch.into(), digest) == load(&raw const (*watch).seal) {
                     return arch::fence();
                 }

@@ -11,7 +11,7 @@ use core::marker::PhantomData;
 
 use super::{Routine, RowKernels};
 use crate::arch::{self, Op, Order, Shared, Word};
-use crate::launch::{Needs, Param, Setup};
+use crate::launch::{COMMON_BARRIER, Needs, Param, Setup};
 use crate::plain::Layout;
 use crate::storage::{Mark, RawStorage};
 use crate::unroll::{items_within, unrolled, with_constant};
@@ -238,7 +238,7 @@ impl<R: RowKernels> Scatter<R> {
             let mut items = [stage(start); K];
             unrolled!(k < K => { items[k] = stage((first + k * THREADS as usize).min(len - 1)) });
             word(starts, thread).write(0_u32);
-            block.barrier();
+            arch::barrier(COMMON_BARRIER);
 
             // Rank each pair within its bucket.
             let mut ranks = [u32::MAX; K];
@@ -251,7 +251,7 @@ impl<R: RowKernels> Scatter<R> {
                     }
                 }
             });
-            block.barrier();
+            arch::barrier(COMMON_BARRIER);
 
             // Place each bucket within the tile, and in the output.
             let count = word(starts, thread).read::<u32>();
@@ -259,7 +259,7 @@ impl<R: RowKernels> Scatter<R> {
             let scan = block.scan(count, THREADS, |a, b| a + b);
             let before = scan.exclusive(|a, b| a + b).unwrap_or(0);
             word(starts, thread).write(before);
-            block.barrier();
+            arch::barrier(COMMON_BARRIER);
 
             unrolled!(k < K => {
                 if ranks[k] != u32::MAX {
@@ -269,7 +269,7 @@ impl<R: RowKernels> Scatter<R> {
                 }
             });
             shifts.offset(thread * 8).write(claimed.wrapping_sub(before as usize));
-            block.barrier();
+            arch::barrier(COMMON_BARRIER);
 
             unrolled!(k < K => {
                 let place = thread + k as u32 * THREADS;

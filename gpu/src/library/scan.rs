@@ -3,7 +3,7 @@
 use super::Routine;
 use crate::Block;
 use crate::arch::{self, WARP};
-use crate::launch::{Needs, Param, Setup};
+use crate::launch::{COMMON_BARRIER, Needs, Param, Setup};
 use crate::scope::{Group, Lookback};
 use crate::storage::MAX_NEED;
 use crate::unroll::unrolled;
@@ -68,7 +68,7 @@ impl Routine for Scan {
             if thread == 0 {
                 ticket.write(lookback.take_ticket());
             }
-            block.barrier();
+            arch::barrier(COMMON_BARRIER);
             let tile = ticket.read::<usize>();
             let first = tile * Self::TILE + thread as usize * WIDTH;
 
@@ -92,7 +92,7 @@ impl Routine for Scan {
                     }
                 }
             }
-            block.barrier();
+            arch::barrier(COMMON_BARRIER);
 
             let start = add(before_tile.read(), scan.exclusive(add).unwrap_or(0));
             unrolled!(k < WIDTH => {

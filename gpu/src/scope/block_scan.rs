@@ -1,6 +1,6 @@
 //! The scan behind every reduction over a block.
 
-use super::warp::whole_warp;
+use super::Group;
 use crate::arch::{self, Shared, WARP};
 
 /// The room for each warp's partial result.
@@ -21,6 +21,16 @@ pub(crate) struct Scan<T> {
     /// Over this warp, up to and including this lane.
     in_warp: T,
     pub total: T,
+}
+
+/// The whole warp, with no count of its lanes: the block's barrier finds any that is missing.
+#[inline(always)]
+#[track_caller]
+fn own_lanes() -> Group {
+    arch::same_site();
+    // SAFETY: every lane must make the caller's call. If one does not, a shuffle gives arbitrary bits,
+    // which the callers' types allow.
+    unsafe { Group::every_lane() }
 }
 
 impl BlockScan {
@@ -53,7 +63,7 @@ impl BlockScan {
         }
         let own_warp = arch::warp_in_block();
         let lanes = threads.saturating_sub(own_warp * WARP).min(WARP);
-        let in_warp = whole_warp().scan(value, lanes, &combine);
+        let in_warp = own_lanes().scan(value, lanes, &combine);
         let partial = |warp: u32| self.partials.offset(warp * size_of::<T>() as u32);
 
         // SAFETY: there is room for a `T` from each warp. The first barrier puts the writes before
@@ -89,7 +99,7 @@ impl<T: Copy> Scan<T> {
     pub fn exclusive(&self, combine: impl Fn(T, T) -> T) -> Option<T> {
         let lane = arch::lane();
         // SAFETY: the lanes of a warp are numbered from 0 without gaps.
-        let lanes_before = unsafe { whole_warp().shuffle(self.in_warp, lane.saturating_sub(1)) };
+        let lanes_before = unsafe { own_lanes().shuffle(self.in_warp, lane.saturating_sub(1)) };
         match (lane, self.warps_before) {
             (0, before) => before,
             (_, None) => Some(lanes_before),

@@ -89,9 +89,13 @@ pub unsafe fn report(
         let log = watched.complete_draft();
         let written = (*log).written.as_ptr().read_volatile();
         if written - (*log).taken.as_ptr().read_volatile() < Log::RECORDS as u64 {
-            let record = (&raw mut (*log).records).cast::<Record>().add(written as usize % Log::RECORDS);
+            let record =
+                (&raw mut (*log).records).cast::<Record>().add(written as usize % Log::RECORDS);
             for word in arch::rolled(size_of::<Record>() as u32 / 8) {
-                record.cast::<u64>().add(word).write_volatile(draft.cast::<u64>().add(word).read_volatile());
+                record
+                    .cast::<u64>()
+                    .add(word)
+                    .write_volatile(draft.cast::<u64>().add(word).read_volatile());
             }
             asm!("fence.acq_rel.sys;", options(nostack));
             (*log).written.as_ptr().write_volatile(written + 1);
