@@ -85,6 +85,10 @@ fn expand(bench: &Bench, name: &str, bits: u32, fan_out: FanOut) -> Result<()> {
     case.run("staged", |output| {
         kernels.launch(expand_staged, over(input), (input, fan_out, output))
     })?;
+    let len = input.len()?;
+    case.run("staged-loop", |output| {
+        kernels.launch(expand_staged_loop, over(input), (input, len, fan_out, output))
+    })?;
     case.run("tile", |output| kernels.launch(expand_tile, over(input), (input, fan_out, output)))?;
     case.run("ordered", |output| {
         kernels.launch(expand_ordered, over(input), (input, fan_out, output))

@@ -63,6 +63,22 @@ pub fn expand_staged(thread: Thread, input: Items<u32>, fan_out: FanOut, output:
     });
 }
 
+/// As a newcomer writes [`expand_staged`]: with an index that the compiler cannot tell is in range.
+#[kernel]
+pub fn expand_staged_loop(
+    thread: Thread,
+    input: Items<u32>,
+    len: usize,
+    fan_out: FanOut,
+    output: Stage<u32>,
+) {
+    for i in thread.grid_stride(len) {
+        for k in 0..fan_out.of(input[i]) {
+            output.push(input[i].wrapping_add(k));
+        }
+    }
+}
+
 #[kernel]
 pub fn expand_tile(input: Items<u32>, fan_out: FanOut, output: Tiles<u32>) {
     output.flat_map(&input, |item| (0..fan_out.of(item)).map(move |k| item.wrapping_add(k)));

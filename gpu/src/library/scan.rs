@@ -84,7 +84,7 @@ impl Routine for Scan {
                 if thread == 0 {
                     lookback.publish(tile, scan.total);
                 }
-                let start = lookback.sum_before(Group::warp(), tile, scan.total, || 0);
+                let start = lookback.sum_before(Group::warp(), tile, scan.total, || 0, || false);
                 if thread == 0 {
                     before_tile.write(start);
                     if tile + 1 == arch::block_count() {

@@ -55,7 +55,7 @@ impl Lookback {
     }
 
     /// `initial()` plus the sums of the earlier tiles, up to [`MAX_NEED`]. Only the first tile calls
-    /// `initial`.
+    /// `initial`. The warp ends if it is kept waiting and `has_failed`.
     ///
     /// # Safety
     ///
@@ -67,6 +67,7 @@ impl Lookback {
         tile: usize,
         sum: u64,
         initial: impl FnOnce() -> u64,
+        has_failed: impl Fn() -> bool,
     ) -> u64 {
         let (lane, lanes) = (arch::lane(), warp.len());
         let add = |a: u64, b: u64| (a + b).min(MAX_NEED);
@@ -94,7 +95,7 @@ impl Lookback {
                 });
                 if is_pending && end > 0 {
                     // The lanes give up together, or those that stayed would publish a wrong sum.
-                    if warp.any(arch::glimpses_failure()) {
+                    if warp.any(has_failed()) {
                         arch::give_up();
                     }
                     arch::pause();

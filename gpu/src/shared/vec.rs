@@ -273,7 +273,7 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     pub fn items(&self) -> SharedSlice<'_, T> {
         let items = self.gather();
         // No thread pushes again before all have the length.
-        self.crew().wait();
+        self.crew().muster();
         items
     }
 
@@ -281,7 +281,7 @@ impl<Owner: Team, T: AnyBits, const N: usize> SharedVec<'_, Owner, T, N> {
     #[inline(always)]
     #[track_caller]
     fn gather(&self) -> SharedSlice<'_, T> {
-        self.crew().muster();
+        self.crew().wait();
         // SAFETY: the word is the header's.
         self.slots(unsafe { self.state.memory.offset(COUNT).load() })
     }

@@ -18,6 +18,7 @@
 mod cargo;
 mod error;
 mod inputs;
+mod ptx;
 
 use std::env;
 use std::fs;

@@ -17,6 +17,8 @@ pub(crate) fn glimpses_failure() -> bool {
     false
 }
 
+pub(crate) use glimpses_failure as is_time_to_look;
+
 pub(crate) fn give_up() -> ! {
     unreachable!("no thread glimpses a failure")
 }
@@ -24,7 +26,7 @@ pub(crate) fn give_up() -> ! {
 #[inline(always)]
 pub(crate) fn muster_warp() {}
 
-pub(crate) use super::sync::barrier as muster_block;
+pub(crate) use super::sync::{barrier as muster_block, barrier as muster_quietly};
 
 /// Whether this thread is unwinding, and so could not be unwound again if those that it waited for never
 /// came. If so, the launch fails, and the caller leaves undone the work that would have waited.

@@ -48,6 +48,11 @@ pub(super) fn watched() -> Option<Watched> {
     ((tagged >> 32) as u32 == token()).then_some(Watched { watch, launch: tagged as u32 })
 }
 
+#[inline(always)]
+fn has_failed() -> bool {
+    watched().is_some_and(Watched::has_failed)
+}
+
 /// Ends this thread, of a launch that has failed.
 #[inline(always)]
 pub(crate) fn give_up() -> ! {
@@ -57,14 +62,20 @@ pub(crate) fn give_up() -> ! {
     }
 }
 
-/// Whether the launch has failed, for one call in 64 or so. The others cost no access to memory.
+/// Whether it is time for a thread that waits to look for a failure: true for one call in 64 or so.
 #[inline(always)]
-pub(crate) fn glimpses_failure() -> bool {
+pub(crate) fn is_time_to_look() -> bool {
     let clock: u32;
     // SAFETY: reads a register.
     unsafe { asm!("mov.u32 {}, %clock;", out(reg32) clock, options(nomem, nostack)) };
     // The product's high bits keep in step with no loop.
-    clock.wrapping_mul(0x9E37_79B9) < 1 << 26 && watched().is_some_and(Watched::has_failed)
+    clock.wrapping_mul(0x9E37_79B9) < 1 << 26
+}
+
+/// Whether the launch has failed, if it is time to look.
+#[inline(always)]
+pub(crate) fn glimpses_failure() -> bool {
+    is_time_to_look() && has_failed()
 }
 
 /// Follows a kernel's own atomic access, which may be part of a wait for a thread that has panicked.
@@ -93,6 +104,15 @@ pub(crate) unsafe fn muster_block(id: u32) {
     // SAFETY: the caller's threads all arrive, but for those that have ended.
     if unsafe { counting_barrier(id) } != arch::block_threads() {
         arch::fail!("a collective was not called by all the threads of its block");
+    }
+}
+
+/// The same, where no thread can skip the barrier. A kernel that has no other panic is spared the code for one.
+#[inline(always)]
+pub(crate) unsafe fn muster_quietly(id: u32) {
+    // SAFETY: as in `muster_block`.
+    if unsafe { counting_barrier(id) } != arch::block_threads() && has_failed() {
+        give_up();
     }
 }
 

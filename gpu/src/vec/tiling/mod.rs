@@ -9,7 +9,7 @@ use super::batch::Batch;
 use super::claim::claim;
 use crate::Plain;
 use crate::arch::{self, Op, Order, Shared, WARP, Word};
-use crate::launch::{Duty, Needs, Setup};
+use crate::launch::{Duty, Needs, Setup, Watched};
 use crate::scope::{Group, Lookback, Strip};
 use crate::storage::{MAX_NEED, WithScratch};
 
@@ -29,6 +29,7 @@ pub struct Tiling {
     /// Shared memory for outputs, and the bytes of it for each thread.
     stage: (Shared, u32),
     barrier: u32,
+    watched: Watched,
     duty: Duty,
 }
 
@@ -43,7 +44,14 @@ impl Tiling {
     pub(super) fn new(raw: WithScratch, setup: &mut Setup, has_stage: bool) -> Self {
         let shared = setup.shared(SHARED_BYTES);
         let stage = if has_stage { setup.stage() } else { (shared, 0) };
-        Self { raw, shared, stage, barrier: setup.barrier(), duty: Duty::new() }
+        Self {
+            raw,
+            shared,
+            stage,
+            barrier: setup.barrier(),
+            watched: setup.watched(),
+            duty: Duty::new(),
+        }
     }
 
     #[inline(always)]
@@ -175,8 +183,13 @@ impl Tiling {
         let need = self.raw.storage.need();
         // SAFETY: the caller's, and the header is live.
         unsafe {
-            let start =
-                self.lookback().sum_before(warp, tile, sum, || Word::load(need, Order::Relaxed));
+            let start = self.lookback().sum_before(
+                warp,
+                tile,
+                sum,
+                || Word::load(need, Order::Relaxed),
+                || arch::is_time_to_look() && self.watched.has_failed(),
+            );
             if arch::lane() == 0 && tile == tiles - 1 {
                 // The first tile read the old need before it published what this is made of.
                 Word::fetch(need, Op::Max, (start + sum).min(MAX_NEED), Order::Relaxed);
