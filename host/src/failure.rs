@@ -36,7 +36,7 @@ impl Serial {
     /// What the device knows it by, which is never zero.
     pub fn number(self) -> u32 {
         let attended = if self.is_attended { Self::ATTENDED } else { 0 };
-        1 << 31 | attended | self.count as u32 % (1 << Self::COUNT_BITS)
+        1 << 31 | attended | (self.count as u32 % (1 << Self::COUNT_BITS))
     }
 
     /// Two launches of one era never have the same number.

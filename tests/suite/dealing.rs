@@ -69,8 +69,10 @@ fn an_ordered_append_takes_any_slice_of_its_input(on: &On) -> Result {
 
 type Mix = ([Source; 2], [Collective; 2]);
 
-/// What each thread made of the mix, and which thread took each item of a tile.
-fn observe(on: &On, mix: Mix, exact: Exact, len: usize) -> Result<(Vec<u32>, Vec<(u32, u32)>)> {
+/// What each thread made of a mix, and which thread took each item of a tile.
+type Observed = (Vec<u32>, Vec<(u32, u32)>);
+
+fn observe(on: &On, mix: Mix, exact: Exact, len: usize) -> Result<Observed> {
     let (input, mut digests, mut takers) =
         (on.numbers(len)?, on.filled(exact.threads(), 0)?, on.room(len)?);
     // Each has a length of its own.

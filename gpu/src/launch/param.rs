@@ -27,7 +27,8 @@ pub struct Unsettled {
     message = "a kernel cannot take `{Self}`",
     label = "neither plain data nor a view of it",
     note = "references, pointers, `Box`, `Vec`, trait objects and destructors all depend on memory or code that the device cannot reach",
-    note = "a parameter is `Plain` data, a scope such as `Thread`, or a view of plain items such as `Items<T>` or `Pusher<T>`"
+    note = "a parameter is `Plain` data, a scope such as `Thread`, or a view of plain items such as `Items<T>` or `Pusher<T>`",
+    note = "if this is a view, its items fail one of its bounds: a later error names any but `Plain`"
 )]
 #[expect(clippy::missing_safety_doc, reason = "the contract is the trait's")]
 pub unsafe trait Param: 'static {

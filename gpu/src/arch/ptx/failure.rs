@@ -31,7 +31,7 @@ pub(crate) fn tell_thread(watched: Watched) {
     let tagged = u64::from(token()) << 32 | u64::from(watched.launch);
     // SAFETY: every thread stores the same words, and loads them only afterwards.
     unsafe {
-        asm!("st.shared.v2.b64 [warpvec_watched], {{{}, {}}};", in(reg64) watched.watch,
+        asm!("st.shared.v2.b64 [warpvec_watched], {{{}, {}}};", in(reg64) watched.watch.expose_provenance(),
             in(reg64) tagged, options(nomem, nostack));
     }
 }
