@@ -53,7 +53,7 @@ where
     cross_crowded<R>: Compiled,
 {
     let device = bench.kernels.device();
-    let kernels = &Kernels::load_in(include_kernels!(caps_kernels), &device)?;
+    let kernels = &Kernels::load_in(include_kernels!(caps_kernels), &device)?.strict();
     let (on_device, mut grid) =
         (DeviceVec::from_slice(spheres)?, Grid::for_spheres(spheres.len(), &device)?);
     // One batch, so that all the lists are on the device at once.
