@@ -23,13 +23,14 @@ tests! {
         columns_of_rows_that_differ_in_length_fail_the_kernel,
         a_thread_that_skips_an_ordered_append_is_reported,
         a_thread_that_skips_the_last_block_step_is_reported,
-        a_collective_that_some_threads_skip_is_reported,
+        a_collective_that_some_lanes_skip_is_reported,
         what_a_failed_kernel_wrote_has_a_fault_until_it_is_cleared,
         rows_can_be_used_again_after_a_failed_insertion,
         a_failed_launch_that_would_grow_changes_nothing;
     // On a GPU these would hang, or give wrong values.
     [cpu seeded]:
         lanes_that_aim_one_call_at_different_tiles_are_reported,
+        a_collective_that_some_warps_skip_is_reported,
         a_collective_that_threads_call_in_two_places_is_reported;
 }
 
@@ -138,14 +139,18 @@ fn assert_reported(on: &On, mistakes: &[Mistake], reason: &str) -> Result {
     for &mistake in mistakes {
         let launched =
             on.launch(misuse_collective, Shape::new(2, 64), (mistake, &mut on.room(128)?));
-        assert_fails(on, launched.clone(), "misuse_collective", reason);
-        assert_fails(on, launched, "misuse_collective", "misuse.rs:");
+        let cause = assert_fails(on, launched, "misuse_collective", reason);
+        assert!(cause.contains("misuse.rs:"), "{cause}");
     }
     Ok(())
 }
 
-fn a_collective_that_some_threads_skip_is_reported(on: &On) -> Result {
-    assert_reported(on, &[Mistake::LaneSkipsWarp, Mistake::WarpSkipsBlock], "not called by all")
+fn a_collective_that_some_lanes_skip_is_reported(on: &On) -> Result {
+    assert_reported(on, &[Mistake::LaneSkipsWarp], "not called by all")
+}
+
+fn a_collective_that_some_warps_skip_is_reported(on: &On) -> Result {
+    assert_reported(on, &[Mistake::WarpSkipsBlock], "not called by all")
 }
 
 fn a_collective_that_threads_call_in_two_places_is_reported(on: &On) -> Result {

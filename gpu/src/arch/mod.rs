@@ -7,7 +7,7 @@
 //! - warps: `converged`, `any_nearby`, `ballot`, `shuffle`, `all_equal`, `sync_warp`, `same_site`;
 //! - waiting: `barrier`, `pause`, `back_off`, `poll`, `cannot_wait`;
 //! - failing: `HANDLES_PANICS`, `tell_thread`, `is_time_to_look`, `glimpses_failure`, `give_up`,
-//!   `muster_warp`, `muster_block`, `muster_quietly`, `fail_on_unwind`, `fail!`;
+//!   `muster_warp`, `muster_block`, `fail_on_unwind`, `fail!`;
 //! - printing: `print`;
 //! - finding races: `note_access`, `note_warp_sync`;
 //! - memory: `read`, `write`, `read_slot`, `write_slot`, `write_streaming`, `load_two`, `freeze`,

@@ -203,7 +203,7 @@ pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>, read_only: ReadOnly) {
     // SAFETY: this is the sequence of calls that `Param` asks for.
     unsafe {
         let ([x, y, z], [i, j, k]) = (arch::thread_xyz(), arch::block_xyz());
-        arch::tell_thread(plan.watched);
+        arch::tell_thread(plan.watched, const { needs_of::<K>().barriers() > 0 });
         if x | y | z | i | j | k == 0 && !begin::<K::Chain>(plan, raw) {
             return;
         }

@@ -21,6 +21,8 @@ pub struct Needs {
     /// Whether it uses the barrier that guards only data for which any bits are valid. That one's id
     /// is a constant, even in a function that is not inlined.
     pub common_barrier: bool,
+    /// Whether threads may spin, and so look now and then for a failure.
+    pub spins: bool,
     /// Whether the kernel can tell which threads are its neighbours, so that they must be the GPU's.
     pub knows_lanes: bool,
     /// The shared memory for a block of the launch that settles the arguments.
@@ -45,6 +47,7 @@ impl Needs {
         stages: 0,
         own_barriers: 0,
         common_barrier: false,
+        spins: false,
         knows_lanes: false,
         settle_bytes: 0,
         cooperative: false,
@@ -74,9 +77,10 @@ impl Needs {
         }
     }
 
-    /// How many barriers that comes to.
+    /// How many barriers that comes to. A kernel that spins has one at its start.
     pub const fn barriers(&self) -> u32 {
-        self.common_barrier as u32 + self.own_barriers
+        let barriers = self.common_barrier as u32 + self.own_barriers;
+        if barriers == 0 { self.spins as u32 } else { barriers }
     }
 
     /// The needs of both.
@@ -90,6 +94,7 @@ impl Needs {
             stages: self.stages + other.stages,
             own_barriers: self.own_barriers + other.own_barriers,
             common_barrier: self.common_barrier | other.common_barrier,
+            spins: self.spins | other.spins,
             knows_lanes: self.knows_lanes | other.knows_lanes,
             settle_bytes: max(self.settle_bytes, other.settle_bytes),
             cooperative: self.cooperative | other.cooperative,

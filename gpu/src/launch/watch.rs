@@ -82,6 +82,9 @@ unsafe fn load(at: *const u64) -> u64 {
 }
 
 impl Watched {
+    /// The shared memory that each block on the GPU gives to news of a failure.
+    pub const SHARED_BYTES: u32 = 32;
+
     /// Posts the launch's outputs, and the fault that it has already passed on to them.
     ///
     /// Needs to be called by one thread, with live containers.

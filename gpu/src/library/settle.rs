@@ -31,6 +31,7 @@ impl<K: Kernel + Compiled, const PASS: u32> Routine for Settle<K, PASS> {
     const NEEDS: Needs = Needs {
         shared_bytes: needs_of::<K>().settle_bytes,
         resident: true,
+        spins: PASS == 1 && needs_of::<K>().spins,
         ..RowSort::<()>::NEEDS
     };
 

@@ -381,7 +381,7 @@ impl<R: RowKernels> Routine for SortLongRows<R> {
     const NAME: &'static str = "sort_rows";
     const SYMBOL: &'static str = R::SYMBOLS[2];
     const ITEMS: Layout = <R::Item as Plain>::LAYOUT;
-    const NEEDS: Needs = Needs { resident: true, ..RowSort::<R::Item>::NEEDS };
+    const NEEDS: Needs = Needs { resident: true, spins: true, ..RowSort::<R::Item>::NEEDS };
 
     #[inline(always)]
     fn output(&self) -> Option<RawStorage> {

@@ -72,7 +72,8 @@ unsafe impl<T: SortKey> Param for SortedRows<'static, T> {
     type View<'a> = SortedRows<'a, T>;
 
     const LAYOUT: Layout = Layout::named("SortedRows").and(T::LAYOUT);
-    const NEEDS: Needs = Needs { settle_bytes: RowSort::<T>::NEEDS.shared_bytes, ..Needs::NONE };
+    const NEEDS: Needs =
+        Needs { settle_bytes: RowSort::<T>::NEEDS.shared_bytes, spins: true, ..Needs::NONE };
 
     #[inline(always)]
     unsafe fn enter(raw: &WithScratch, _: &mut Setup) -> WithScratch {

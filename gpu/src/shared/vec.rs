@@ -97,7 +97,7 @@ unsafe impl<Owner: Team + 'static, T: AnyBits, const N: usize> Param
     const NEEDS: Needs = if Owner::IS_BLOCK {
         Needs::common(Self::BYTES)
     } else {
-        Needs { warp_bytes: Self::BYTES, ..<Warp as Param>::NEEDS }
+        Needs { warp_bytes: Self::BYTES, spins: true, ..<Warp as Param>::NEEDS }
     };
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use core::slice;
 use bytemuck::cast;
 
 use crate::arch::{self, Op, Order, Word};
-use crate::launch::{Role, storage_param};
+use crate::launch::{Needs, Role, storage_param};
 use crate::number::{Integer, Number, Place};
 use crate::storage::RawStorage;
 
@@ -35,7 +35,7 @@ use crate::storage::RawStorage;
 #[derive(Clone, Copy)]
 pub struct Atomics<'a, T>(&'a [Atomic<T>]);
 
-storage_param!(Atomics<T: Number>, Role::CHANGES);
+storage_param!(Atomics<T: Number>, Role::CHANGES, needs Needs { spins: true, ..Needs::NONE });
 
 impl<T> Atomics<'_, T> {
     /// Needs a live vector of `T` that is reached only by such views.

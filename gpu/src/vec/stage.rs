@@ -197,7 +197,7 @@ impl<T: Plain> Slots<T> {
         // them. A barrier follows each write to the tally.
         unsafe {
             arch::reconverge();
-            arch::muster_quietly(barrier);
+            arch::muster_block(barrier);
             let warp = Group::every_lane();
             let (before, total) = warp.prefix_sum(self.len.get());
             let warps_before =

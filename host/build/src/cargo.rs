@@ -11,7 +11,7 @@ use std::{env, fs};
 
 use cargo_metadata::{Message, MetadataCommand};
 
-use crate::{Builder, Error, inputs, ptx};
+use crate::{Builder, Error, inputs};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -111,11 +111,7 @@ impl KernelCrate {
                 && input.metadata().is_ok_and(|file| !is_new_lock(input, file))
         });
         let variables = inputs::variables_read(&archive.with_file_name("deps"));
-        Ok(Built {
-            ptx: ptx::finish(&read(&self.ptx_path(options, build_dir))?),
-            inputs,
-            variables,
-        })
+        Ok(Built { ptx: read(&self.ptx_path(options, build_dir))?, inputs, variables })
     }
 
     /// Cargo keeps a build for each set of options, so each needs a file of its own.

@@ -18,7 +18,6 @@
 mod cargo;
 mod error;
 mod inputs;
-mod ptx;
 
 use std::env;
 use std::fs;

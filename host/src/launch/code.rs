@@ -52,8 +52,7 @@ impl std::fmt::Debug for Code {
 #[macro_export]
 macro_rules! include_kernels {
     ($kernel_crate:ident) => {{
-        // A constant would be copied into each unit of code generation that used it.
-        static PTX: &str = ::core::include_str!(::core::concat!(
+        const PTX: &str = ::core::include_str!(::core::concat!(
             ::core::env!(
                 "OUT_DIR",
                 "this package needs a build script that calls `warpvec_build::build`"

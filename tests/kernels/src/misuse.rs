@@ -85,7 +85,7 @@ pub fn skip_last_block(position: Position, cell: LastBlock<u32, u32>) {
     }
 }
 
-/// All but the first two would hang a GPU, or give it wrong values.
+/// All but the first would hang a GPU, or give it wrong values.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(u32)]
 pub enum Mistake {

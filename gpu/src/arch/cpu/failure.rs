@@ -9,7 +9,7 @@ use crate::launch::Watched;
 pub(crate) const HANDLES_PANICS: bool = false;
 
 #[inline(always)]
-pub(crate) fn tell_thread(_: Watched) {}
+pub(crate) fn tell_thread(_: Watched, _has_waits: bool) {}
 
 /// The scheduler sees to that, in each wait.
 #[inline(always)]
@@ -26,7 +26,7 @@ pub(crate) fn give_up() -> ! {
 #[inline(always)]
 pub(crate) fn muster_warp() {}
 
-pub(crate) use super::sync::{barrier as muster_block, barrier as muster_quietly};
+pub(crate) use super::sync::barrier as muster_block;
 
 /// Whether this thread is unwinding, and so could not be unwound again if those that it waited for never
 /// came. If so, the launch fails, and the caller leaves undone the work that would have waited.

@@ -5,15 +5,17 @@
 
 use core::arch::{asm, global_asm};
 
-use super::sync::{ballot, counting_barrier};
+use super::sync::{ballot, barrier};
 use crate::arch;
-use crate::launch::{Watch, Watched};
+use crate::launch::{COMMON_BARRIER, Watch, Watched};
 
 /// A panic ends its own thread, which also marks the launch's outputs.
 pub(crate) const HANDLES_PANICS: bool = true;
 
 // A function cannot reach its kernel's parameters, so each block keeps its launch's `Watched` here.
-global_asm!(".shared .align 16 .b8 warpvec_watched[16];");
+// The word after that is set once a failure has ended one of the block's threads.
+global_asm!(".shared .align 16 .b8 warpvec_watched[32];");
+const _: () = assert!(Watched::SHARED_BYTES == 32);
 
 /// A number that differs from launch to launch, and that other data is not likely to be. Beside a
 /// `Watched`, it shows that this launch left it, and not an earlier one.
@@ -25,14 +27,20 @@ fn token() -> u32 {
     grid as u32 ^ 0x9E37_79B9
 }
 
-/// Leaves `watched` where any function of this thread finds it.
+/// Leaves `watched` where any function of this thread finds it. All the block's threads call it first.
+///
+/// Only a kernel that `has_waits` looks there unless it panics, and so only that one needs a barrier.
 #[inline(always)]
-pub(crate) fn tell_thread(watched: Watched) {
+pub(crate) fn tell_thread(watched: Watched, has_waits: bool) {
     let tagged = u64::from(token()) << 32 | u64::from(watched.launch);
     // SAFETY: every thread stores the same words, and loads them only afterwards.
     unsafe {
         asm!("st.shared.v2.b64 [warpvec_watched], {{{}, {}}};", in(reg64) watched.watch.expose_provenance(),
             in(reg64) tagged, options(nomem, nostack));
+        if has_waits {
+            asm!("st.shared.b32 [warpvec_watched + 16], 0;", options(nomem, nostack));
+            barrier(COMMON_BARRIER);
+        }
     }
 }
 
@@ -57,8 +65,15 @@ fn has_failed() -> bool {
 #[inline(always)]
 pub(crate) fn give_up() -> ! {
     loop {
-        // SAFETY: ends the thread.
-        unsafe { asm!("exit;", options(nostack)) };
+        // SAFETY: tells the block, and ends the thread.
+        unsafe {
+            asm!(
+                "st.shared.b32 [warpvec_watched + 16], 1;",
+                "fence.acq_rel.cta;",
+                "exit;",
+                options(nostack)
+            );
+        }
     }
 }
 
@@ -97,22 +112,18 @@ pub(crate) fn muster_warp() {
     }
 }
 
-/// A barrier that does the same for a block.
+/// A barrier that ends this thread if its block has lost one to a failure.
+// `barrier.red` could count the threads, but before sm_90 it takes all 16 of a block's barriers.
 #[inline(always)]
-#[track_caller]
 pub(crate) unsafe fn muster_block(id: u32) {
-    // SAFETY: the caller's threads all arrive, but for those that have ended.
-    if unsafe { counting_barrier(id) } != arch::block_threads() {
-        arch::fail!("a collective was not called by all the threads of its block");
-    }
-}
-
-/// The same, where no thread can skip the barrier. A kernel that has no other panic is spared the code for one.
-#[inline(always)]
-pub(crate) unsafe fn muster_quietly(id: u32) {
-    // SAFETY: as in `muster_block`.
-    if unsafe { counting_barrier(id) } != arch::block_threads() && has_failed() {
-        give_up();
+    // SAFETY: the caller's threads all arrive, but for those that have ended. The word is the block's.
+    unsafe {
+        barrier(id);
+        asm!(
+            "{{ .reg .b32 word; .reg .pred lost; ld.shared.b32 word, [warpvec_watched + 16];",
+            "setp.ne.u32 lost, word, 0; @lost exit; }}",
+            options(nostack),
+        );
     }
 }
 

@@ -109,25 +109,6 @@ pub(crate) unsafe fn barrier(id: u32) {
     immediate!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
 }
 
-/// As [`barrier`], and gives the number of threads that came. It leaves out those that have ended.
-#[inline(always)]
-pub(super) unsafe fn counting_barrier(id: u32) -> u32 {
-    let count;
-    macro_rules! immediate {
-        ($($id:literal)*) => {
-            match id {
-                // SAFETY: the caller's threads all arrive.
-                $($id => unsafe {
-                    asm!(concat!("barrier.red.popc.u32 {}, ", $id, ", 1;"), out(reg32) count, options(nostack))
-                },)*
-                _ => super::entry::trap(),
-            }
-        };
-    }
-    immediate!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    count
-}
-
 /// Lets a moment pass, in a wait for another thread.
 #[inline(always)]
 pub(crate) fn pause() {

@@ -103,7 +103,7 @@ pub(super) fn describe(device: CUdevice) -> Result<Traits> {
         shared_bytes: attribute(
             device,
             Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
-        )? - size_of::<Watched>() as u32,
+        )? - Watched::SHARED_BYTES,
         block_threads: 256,
         team_threads: 128,
         line_threads: 32,

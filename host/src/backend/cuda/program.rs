@@ -157,7 +157,7 @@ impl Program for Module {
                 raw
             ))?;
             let dynamic =
-                cuda.traits.shared_bytes as i32 - (fixed - size_of::<Watched>() as i32).max(0);
+                cuda.traits.shared_bytes as i32 - (fixed - Watched::SHARED_BYTES as i32).max(0);
             driver!(cuFuncSetAttribute(
                 raw,
                 Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
