@@ -1,10 +1,10 @@
 //! Warps and blocks as teams: what is dealt to them, and what they agree on.
 
 use test_kernels::teams::*;
-use warpvec::{Error, Shape, SortKey, over};
+use warpvec::{Shape, SortKey, over};
 
 use crate::harness::geometry::shapes;
-use crate::harness::{On, Result, sorted, tests};
+use crate::harness::{On, Result, assert_fails, sorted, tests};
 
 tests! {
     [cpu seeded cuda]:
@@ -84,23 +84,16 @@ fn bits_are_combined_atomically(on: &On) -> Result {
     Ok(())
 }
 
-#[track_caller]
-fn assert_fails(result: warpvec::Result<()>, words: &str) {
-    assert!(
-        matches!(&result, Err(Error::KernelFailed { cause, .. }) if cause.contains(words)),
-        "{result:?}"
-    );
-}
-
 fn a_shuffle_from_a_lane_that_is_not_there_fails(on: &On) -> Result {
     on.launch(shuffle_from, Shape::new(1, 5), (4,))?;
-    assert_fails(on.launch(shuffle_from, Shape::new(1, 5), (5,)), "no lane 5: the warp has 5");
+    let launched = on.launch(shuffle_from, Shape::new(1, 5), (5,));
+    assert_fails(on, launched, "shuffle_from", "no lane 5: the warp has 5");
     Ok(())
 }
 
 fn a_team_that_appends_to_two_vectors_at_once_fails(on: &On) -> Result {
     let launched =
         on.launch(extend_at_odds, Shape::new(1, 2), (&mut on.room(8)?, &mut on.room(8)?));
-    assert_fails(launched, "differ in the container");
+    assert_fails(on, launched, "extend_at_odds", "differ in the container");
     Ok(())
 }

@@ -131,8 +131,8 @@ impl Crew {
         }
     }
 
-    /// As [`wait`](Self::wait), but ends this thread if another of the team has panicked. Each call
-    /// that a kernel could put in a loop makes one, since the loop may be waiting for that thread.
+    /// As [`wait`](Self::wait), but ends this thread if another of the team has panicked. A kernel's
+    /// loop on `sync` or `items` may be waiting for that thread.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn muster(self) {

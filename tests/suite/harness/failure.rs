@@ -9,7 +9,7 @@ use super::On;
 /// the device works afterwards. Returns the whole cause.
 #[track_caller]
 pub fn assert_fails(on: &On, launched: warpvec::Result<()>, name: &str, reason: &str) -> String {
-    let result = launched.and_then(|()| on.stream().wait());
+    let result = on.waited(launched);
     let Err(Error::KernelFailed { kernel, cause, device_usable: true, .. }) = result else {
         panic!("{name} should have failed and left the device usable, and gave {result:?}");
     };

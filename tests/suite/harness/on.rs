@@ -33,7 +33,7 @@ impl On {
         Self::new(self.kernels.strict(), self.seed)
     }
 
-    /// Waits for a launch whose panic follows from a fault, which only the CPU tells of at once.
+    /// Waits for a launch, since only the CPU tells of a panic at once.
     pub fn waited(&self, launched: Result<()>) -> Result<()> {
         launched.and_then(|()| self.stream().wait())
     }

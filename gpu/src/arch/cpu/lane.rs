@@ -21,7 +21,11 @@ pub trait Scheduler {
     fn poll(&self, _place: usize, _seen: u64) {}
     /// Whether the thread is unwinding, in which case this fails the launch.
     fn cannot_wait(&self) -> bool {
-        false
+        let is_unwinding = std::thread::panicking();
+        if is_unwinding {
+            self.fail();
+        }
+        is_unwinding
     }
     /// Groups this thread with some lanes of its warp that call with the same site and key.
     fn converge(&self, site: Site, key: u64) -> u32;
@@ -140,16 +144,6 @@ loom::thread_local! {
     static CURRENT: Cell<*const Lane> = Cell::new(ptr::null());
 }
 
-/// Makes a lane current again when it is dropped.
-struct Restore(*const Lane);
-
-impl Drop for Restore {
-    #[inline]
-    fn drop(&mut self) {
-        CURRENT.with(|current| current.set(self.0));
-    }
-}
-
 impl Lane {
     /// The thread's number in its block.
     pub fn index(&self) -> u32 {
@@ -164,6 +158,13 @@ impl Lane {
     /// The shared memory and the scheduler stay valid until `work` returns.
     #[inline]
     pub unsafe fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        struct Restore(*const Lane);
+        impl Drop for Restore {
+            #[inline]
+            fn drop(&mut self) {
+                CURRENT.with(|current| current.set(self.0));
+            }
+        }
         let _restore = Restore(CURRENT.with(|current| current.replace(self)));
         work()
     }

@@ -114,13 +114,6 @@ impl Scheduler for Calls {
         }
     }
 
-    fn cannot_wait(&self) -> bool {
-        thread::panicking() && {
-            self.fail();
-            true
-        }
-    }
-
     fn converge(&self, _: Site, _: u64) -> u32 {
         unreachable!("only a seeded schedule groups lanes")
     }

@@ -63,13 +63,6 @@ impl Scheduler for Link {
         }
     }
 
-    fn cannot_wait(&self) -> bool {
-        thread::panicking() && {
-            self.fail();
-            true
-        }
-    }
-
     fn converge(&self, site: Site, key: u64) -> u32 {
         self.stop(Stop::Converge(site, key)).unwrap_or(self.own_lane)
     }
@@ -168,10 +161,9 @@ impl Fiber {
         match unsafe { self.lane.0.enter(resume) } {
             CoroutineResult::Yield(stop) => stop,
             CoroutineResult::Return(()) => {
-                self.coroutine
-                    .take()
-                    .into_iter()
-                    .for_each(|ended| stacks.put_back(ended.into_stack()));
+                if let Some(ended) = self.coroutine.take() {
+                    stacks.put_back(ended.into_stack());
+                }
                 Stop::Ended
             }
         }

@@ -7,7 +7,9 @@ use std::mem::{self, MaybeUninit};
 use std::sync::{Once, OnceLock};
 use std::{process, ptr};
 
-use corosensei::stack::{DefaultStack, Stack};
+use corosensei::stack::DefaultStack;
+
+use super::stacks::ends;
 
 const MESSAGE: &str = "\nwarpvec: a kernel's thread has overflowed its stack. Set WARPVEC_STACK_MIB to more than its \
                        default of 8 (64 with debug assertions), or build with optimisation.\n";
@@ -22,7 +24,7 @@ static EARLIER: OnceLock<libc::sigaction> = OnceLock::new();
 /// Readies a new stack.
 pub(super) fn prepare(stack: &DefaultStack) {
     static INSTALLED: Once = Once::new();
-    let (limit, base) = (stack.limit().get(), stack.base().get());
+    let (limit, base) = ends(stack);
     // SAFETY: the advice changes no contents, zeros are a valid action, and the handler does only what
     // one may.
     unsafe {
