@@ -117,7 +117,7 @@ __device__ void write_outputs(const u32 (&items)[SIZE], u32* slots) {
 // rare tile that outgrows the stage writes straight to its slots of the output.
 template <class FanOut, class Order>
 __global__ void __launch_bounds__(BLOCK_THREADS)
-    expand_staged(const u32* __restrict__ input, Order order, Appender out) {
+    expand_tile(const u32* __restrict__ input, Order order, Appender out) {
     using Scan = cub::BlockScan<u32, BLOCK_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ Scan::TempStorage scan_storage;
     __shared__ u32 stage[Tile<FanOut>::STAGE], first_slot;
@@ -147,6 +147,35 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
     }
 }
 
+// Pushes as a `Stage` does, with no count known beforehand: an atomic in shared memory gives each push
+// its place. One that finds the stage full goes straight to the output.
+template <class FanOut>
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    expand_staged(const u32* __restrict__ input, Appender out) {
+    __shared__ u32 stage[Tile<FanOut>::STAGE], pushed, first_slot;
+    if (threadIdx.x == 0) pushed = 0;
+    u32 items[Tile<FanOut>::PER_THREAD];
+    load_items(input, items);
+    __syncthreads();
+
+    for (const u32 item : items) {
+        for (u32 k = 0, pushes = FanOut{}(item); k < pushes; ++k) {
+            const u32 place = atomicAdd(&pushed, 1);
+            if (place < Tile<FanOut>::STAGE) {
+                stage[place] = item + k;
+            } else {
+                out.push(item + k);
+            }
+        }
+    }
+    __syncthreads();
+    const u32 total = min(pushed, Tile<FanOut>::STAGE);
+    if (threadIdx.x == 0) first_slot = atomicAdd(out.count, total);
+    __syncthreads();
+    if (first_slot + total > out.capacity) return;
+    for (u32 i = threadIdx.x; i < total; i += BLOCK_THREADS) out.items[first_slot + i] = stage[i];
+}
+
 template <class FanOut>
 struct Expanded {
     const u32* input;
@@ -174,10 +203,22 @@ void run_staged(const char* name, Expanded<FanOut> source) {
     const u32 tiles = source.size / TILE_INPUTS<FanOut>;
     const float ms = median_ms([&] {
         const Appender appender = out.restart();
-        expand_staged<FanOut><<<tiles, BLOCK_THREADS>>>(source.input, InAnyOrder{}, appender);
+        expand_staged<FanOut><<<tiles, BLOCK_THREADS>>>(source.input, appender);
     });
     out.check("cuda-staged");
     report(name, "cuda-staged", ms);
+}
+
+template <class FanOut>
+void run_tile(const char* name, Expanded<FanOut> source) {
+    Output<u32> out(expected_digest(source));
+    const u32 tiles = source.size / TILE_INPUTS<FanOut>;
+    const float ms = median_ms([&] {
+        const Appender appender = out.restart();
+        expand_tile<FanOut><<<tiles, BLOCK_THREADS>>>(source.input, InAnyOrder{}, appender);
+    });
+    out.check("cuda-tile");
+    report(name, "cuda-tile", ms);
 }
 
 template <class FanOut>
@@ -193,7 +234,7 @@ void run_scan(const char* name, Expanded<FanOut> source) {
     const float ms = median_ms([&] {
         const Appender appender = out.restart();
         reset_states<<<blocks_for(tiles), BLOCK_THREADS>>>(order.states, tiles);
-        expand_staged<FanOut><<<tiles, BLOCK_THREADS>>>(source.input, order, appender);
+        expand_tile<FanOut><<<tiles, BLOCK_THREADS>>>(source.input, order, appender);
     });
     out.check("cuda-scan");
     out.check_order("cuda-scan", source);
@@ -202,11 +243,12 @@ void run_scan(const char* name, Expanded<FanOut> source) {
 
 template <class FanOut, u32 SIZE>
 void run_random(const char* name) {
-    static_assert(SIZE % TILE_INPUTS<FanOut> == 0, "`expand_staged` reads whole tiles");
+    static_assert(SIZE % TILE_INPUTS<FanOut> == 0, "the kernels read whole tiles");
     const auto input = generate(SIZE, Random{});
     const Expanded<FanOut> source{raw(input), SIZE};
     run_atomic(name, source);
     run_staged(name, source);
+    run_tile(name, source);
     run_scan(name, source);
 }
 

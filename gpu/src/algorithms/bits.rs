@@ -101,7 +101,8 @@ impl Routine for ListOnes {
                 before + word(place).count_ones()
             });
             arch::barrier(COMMON_BARRIER);
-            let start = turn.outputs_before(&mut setup, Lookback(self.scratch), scanned.total);
+            let start =
+                turn.outputs_before(&mut setup, Lookback(self.scratch), scanned.total, drop);
 
             // A warp takes a word at a time, with a lane for each bit, so that its stores coalesce.
             for place in (thread - lane) * Self::WIDTH..(thread - lane + LANES) * Self::WIDTH {
@@ -112,7 +113,7 @@ impl Routine for ListOnes {
                     arch::write(self.vec.slot(slot), index as u32);
                 }
             }
-            if turn.is_last && thread == 0 {
+            if turn.is_last() && thread == 0 {
                 Word::store(
                     self.vec.need(),
                     start as u64 + u64::from(scanned.total),

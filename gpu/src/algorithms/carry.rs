@@ -1,35 +1,49 @@
 //! Carrying any value from tile to tile in one pass, as a [`Lookback`](crate::scope::Lookback) does a count.
 //!
-//! A tile finds the nearest one whose result covers all before it, and then combines the tiles since from
-//! left to right. Whichever that is, the grouping is the same.
+//! Tiles form groups of a warp's width. A warp scans what the tiles of a group come to, and the groups are combined
+//! from left to right. A tile starts from the nearest group whose result covers all before it, and whichever that
+//! is, the grouping is the same.
 
+use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::tile::{LANES, Shelf};
+use super::tile::LANES;
 use crate::AnyBits;
 use crate::arch::{self, Order, Word, Words};
-use crate::launch::Setup;
 use crate::scope::Group;
 use crate::unroll::{items_within, unrolled};
 
+/// The tiles of a group.
+pub(super) const GROUP: usize = LANES as usize;
+
+/// What two parts come to, either of which may be empty.
+#[inline(always)]
+pub(super) fn join<T>(
+    earlier: Option<T>,
+    later: Option<T>,
+    combine: impl Fn(T, T) -> T,
+) -> Option<T> {
+    match (earlier, later) {
+        (Some(earlier), Some(later)) => Some(combine(earlier, later)),
+        (earlier, later) => earlier.or(later),
+    }
+}
+
 /// The status holds what its own tile comes to.
 const OWN: u64 = 1 << 32;
-/// The status holds what its tile and all before it come to.
+/// The status holds what its tile and all before it come to. Only the last of a group comes to that.
 const INCLUSIVE: u64 = 2 << 32;
 
 /// A status for each tile. Each 32 bits of its value share a word with a copy of its flag, so a value is
 /// whole if the flags agree, and every access is relaxed.
 pub(super) struct Carry<T> {
     statuses: *mut u64,
-    /// The values that the warp has seen, from the nearest tile back.
-    window: Shelf<T>,
+    values: PhantomData<T>,
 }
 
 impl<T: AnyBits> Carry<T> {
-    /// The statuses that a lane reads at once. A warp must look back faster than new tiles start.
+    /// The earlier groups that a warp reads at once. It must look back faster than new tiles start.
     const DEPTH: usize = items_within(16, size_of::<T>(), 4);
-    const WINDOW: usize = Self::DEPTH * LANES as usize;
-    pub const SHARED_BYTES: u32 = Shelf::<T>::bytes(Self::WINDOW);
 
     /// The zeroed words that so many tiles need.
     pub const fn words(tiles: usize) -> usize {
@@ -37,8 +51,8 @@ impl<T: AnyBits> Carry<T> {
     }
 
     #[inline(always)]
-    pub fn new(setup: &mut Setup, statuses: *mut u64) -> Self {
-        Self { statuses, window: Shelf::new(setup, Self::WINDOW) }
+    pub fn new(statuses: *mut u64) -> Self {
+        Self { statuses, values: PhantomData }
     }
 
     #[inline(always)]
@@ -75,44 +89,44 @@ impl<T: AnyBits> Carry<T> {
         (flags, unsafe { value.value.assume_init() })
     }
 
-    /// Tells later tiles what this one and all before it come to. Needs the tile to have a status.
-    #[inline(always)]
-    pub unsafe fn conclude(&self, tile: usize, value: T) {
-        // SAFETY: the tile has a status.
-        unsafe { self.publish(tile, INCLUSIVE, value) }
-    }
-
-    /// Tells later tiles this one's `own` value, and gives the first lane what the earlier ones come to.
+    /// Tells later tiles this one's `own` value, and gives every lane what `initial` and the earlier ones come to.
     ///
-    /// Needs a whole warp to call it, for a tile that has a status and is not the first.
+    /// Needs a whole warp to call it, for a tile that has a status.
     #[inline(always)]
-    pub unsafe fn before(&self, tile: usize, own: T, combine: impl Fn(T, T) -> T) -> Option<T> {
-        let lane = arch::lane();
-        // SAFETY: the warp branches on its votes, each earlier tile has a status, and each place in the
-        // window has one writer, whose sync comes before the first lane's reads.
+    pub unsafe fn before(
+        &self,
+        tile: usize,
+        own: T,
+        initial: Option<T>,
+        combine: impl Fn(T, T) -> T + Copy,
+    ) -> Option<T> {
+        let (lane, group, place) = (arch::lane() as usize, tile / GROUP, tile % GROUP);
+        // SAFETY: the warp branches on its votes, and each earlier tile has a status.
         unsafe {
             let warp = Group::whole_warp();
             if lane == 0 {
                 self.publish(tile, OWN, own);
             }
-            let nearest = loop {
-                let mut seen = [(0, own); 4];
+            // Entry `k` is this lane's tile of the group that is `k` before the tile's own.
+            let mut seen = [(OWN, own); 5];
+            let between = loop {
+                if lane < place {
+                    seen[0] = self.read(group * GROUP + lane);
+                }
                 unrolled!(k < Self::DEPTH => {
-                    if let Some(earlier) = tile.checked_sub(k * LANES as usize + lane as usize + 1) {
-                        seen[k] = self.read(earlier);
+                    if k < group {
+                        seen[k + 1] = self.read((group - k - 1) * GROUP + lane);
                     }
                 });
-                let (mut nearest, mut is_pending) = (None, false);
+                let (mut between, mut is_pending) = (None, false);
                 unrolled!(k < Self::DEPTH => {
-                    if nearest.is_none() && !is_pending {
-                        self.window.set(k as u32 * LANES + lane, seen[k].1);
-                        let inclusive = warp.ballot(seen[k].0 & INCLUSIVE != 0).trailing_zeros();
-                        is_pending = warp.any(lane < inclusive && seen[k].0 == 0);
-                        nearest = (inclusive < LANES && !is_pending).then_some(k as u32 * LANES + inclusive);
+                    if between.is_none() {
+                        is_pending |= warp.any(seen[k].0 == 0);
+                        between = (k == group || warp.any(seen[k + 1].0 & INCLUSIVE != 0)).then_some(k);
                     }
                 });
-                if let Some(nearest) = nearest {
-                    break nearest;
+                if let Some(between) = between.filter(|_| !is_pending) {
+                    break between;
                 }
                 // The lanes give up together, or those that stayed would take a missing vote for a status.
                 if warp.any(arch::glimpses_failure()) {
@@ -120,11 +134,23 @@ impl<T: AnyBits> Carry<T> {
                 }
                 arch::pause();
             };
-            warp.sync();
-            (lane == 0).then(|| {
-                let later = (0..nearest).rev().map(|place| self.window.get(place));
-                later.fold(self.window.get(nearest), combine)
-            })
+
+            let mut groups = initial;
+            unrolled!(step < Self::DEPTH => {
+                let k = Self::DEPTH - step;
+                if k <= between {
+                    groups = join(groups, Some(warp.reduce(seen[k].1, LANES, combine)), combine);
+                } else if k == between + 1 && k <= group {
+                    groups = Some(warp.shuffle(seen[k].1, LANES - 1));
+                }
+            });
+            let in_group = warp.scan(seen[0].1, place as u32 + 1, combine);
+            if lane == GROUP - 1 && place == lane {
+                let through = groups.map_or(in_group, |groups| combine(groups, in_group));
+                self.publish(tile, INCLUSIVE, through);
+            }
+            let earlier = place.checked_sub(1).map(|last| warp.shuffle(in_group, last as u32));
+            join(groups, earlier, combine)
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Scanning and reducing a vector.
 //!
-//! Items are combined within a thread's stretch, then over a block, and then tile after tile. That
-//! grouping depends only on the length, so a sum of floats is the same on every run and back end.
+//! Items are combined within a thread's stretch, then over a block, over a group of tiles, and then group after
+//! group. That grouping depends only on the length, so a sum of floats is the same on every run and back end.
 
 use core::mem::MaybeUninit;
 use core::slice;
 
-use super::carry::Carry;
+use super::carry::{Carry, GROUP, join};
 use super::tile::{self, Shelf, Tile, Turn, tile_len, with_width};
 use super::{Routine, ScanKernels};
 use crate::arch::{self, WARP};
@@ -14,7 +14,6 @@ use crate::launch::{Needs, Setup};
 use crate::plain::Layout;
 use crate::scope::{BlockScan, Scanned};
 use crate::storage::RawStorage;
-use crate::unroll::unrolled;
 use crate::{AnyBits, Plain, vec};
 
 /// Scans the block's stretches of a tile that has `len` items. Needs every thread to call it.
@@ -27,13 +26,22 @@ unsafe fn scan_stretches<T: AnyBits, const K: usize>(
 ) -> Scanned<T> {
     // SAFETY: any bits are a `T`. The scan combines nothing of a thread that has no item.
     unsafe {
-        let mut own = tile.get(0).unwrap_or(MaybeUninit::zeroed().assume_init());
-        unrolled!(k < K => {
-            if k > 0 && let Some(item) = tile.get(k) {
-                own = combine(own, item);
-            }
-        });
+        let mut own = MaybeUninit::zeroed().assume_init();
+        tile.for_each(
+            #[inline(always)]
+            |k, item| own = if k > 0 { combine(own, item) } else { item },
+        );
         scanner.scan(own, len.div_ceil(K as u32), combine)
+    }
+}
+
+/// What a warp's scan makes of a value from each lane, worked out by one thread.
+#[inline(always)]
+fn scan_lanes_alone<T: Copy>(lanes: &mut [T], combine: impl Fn(T, T) -> T) {
+    for distance in (0..WARP.ilog2()).map(|round| 1 << round) {
+        for lane in (distance..lanes.len()).rev() {
+            lanes[lane] = combine(lanes[lane - distance], lanes[lane]);
+        }
     }
 }
 
@@ -50,25 +58,12 @@ fn scan_stretches_alone<T: AnyBits, const K: usize>(
         for (lane, stretch) in lanes.iter_mut().zip(of_warp.chunks(K)) {
             *lane = stretch[1..].iter().copied().fold(stretch[0], combine);
         }
-        for distance in (0..WARP.ilog2()).map(|round| 1 << round) {
-            (distance..len)
-                .rev()
-                .for_each(|lane| lanes[lane] = combine(lanes[lane - distance], lanes[lane]));
-        }
+        scan_lanes_alone(&mut lanes[..len], combine);
         (0..len).for_each(|lane| {
             before_stretch(join(warps, lane.checked_sub(1).map(|lane| lanes[lane]), combine))
         });
         join(warps, Some(lanes[len - 1]), combine)
     })
-}
-
-/// What two parts come to, either of which may be empty.
-#[inline(always)]
-fn join<T>(earlier: Option<T>, later: Option<T>, combine: impl Fn(T, T) -> T) -> Option<T> {
-    match (earlier, later) {
-        (Some(earlier), Some(later)) => Some(combine(earlier, later)),
-        (earlier, later) => earlier.or(later),
-    }
 }
 
 /// One level of a reduction, which makes each tile of its values one. It needs a block for each tile that
@@ -194,48 +189,47 @@ impl<R: ScanKernels> Scan<R> {
     /// Scans `items` as the launch's only thread.
     #[inline(always)]
     fn scan_alone<const K: usize>(&self, items: &mut [R::Item]) {
-        let (combine, mut carried) = (|a, b| self.kernels.combine(a, b), self.initial());
-        for tile in items.chunks_mut(tile_len::<R::Item>()) {
-            let (mut befores, mut stretches) = ([None; arch::TILE_THREADS as usize], 0);
-            let total = scan_stretches_alone::<_, K>(tile, combine, |in_tile| {
-                befores[stretches] = join(carried, in_tile, combine);
-                stretches += 1;
-            });
-            for (stretch, mut before) in tile.chunks_mut(K).zip(befores) {
-                for item in stretch {
-                    let (result, through) = self.step(before, *item);
-                    (*item, before) = (result, Some(through));
+        let (combine, mut groups) = (|a, b| self.kernels.combine(a, b), self.initial());
+        for group in items.chunks_mut(GROUP * tile_len::<R::Item>()) {
+            let (mut totals, mut in_group) = ([group[0]; GROUP], None);
+            for (place, tile) in group.chunks_mut(tile_len::<R::Item>()).enumerate() {
+                let carried = join(groups, in_group, combine);
+                let (mut befores, mut stretches) = ([None; arch::TILE_THREADS as usize], 0);
+                let total = scan_stretches_alone::<_, K>(tile, combine, |in_tile| {
+                    befores[stretches] = join(carried, in_tile, combine);
+                    stretches += 1;
+                });
+                for (stretch, mut before) in tile.chunks_mut(K).zip(befores) {
+                    for item in stretch {
+                        let (result, through) = self.step(before, *item);
+                        (*item, before) = (result, Some(through));
+                    }
                 }
+                totals[place] = total.expect("a tile has items");
+                let mut scanned = totals;
+                scan_lanes_alone(&mut scanned[..=place], combine);
+                in_group = Some(scanned[place]);
             }
-            carried = join(carried, total, combine);
+            groups = join(groups, in_group, combine);
         }
     }
 
     /// What comes before the tile, which comes to `total`. Needs every thread of the block to call it.
     #[inline(always)]
     unsafe fn carried_in(&self, setup: &mut Setup, turn: Turn, total: R::Item) -> Option<R::Item> {
-        let carry = Carry::new(setup, self.scratch.wrapping_add(1));
+        let (carry, combine) =
+            (Carry::new(self.scratch.wrapping_add(1)), |a, b| self.kernels.combine(a, b));
         let (result, thread) = (Shelf::new(setup, 1), arch::thread_in_block());
-        let combine = |a, b| self.kernels.combine(a, b);
         // SAFETY: the tile has a status, the first warp is whole, and the barrier follows the write.
         unsafe {
-            if turn.tile == 0 {
-                let initial = self.initial();
-                if thread == 0 && !turn.is_last {
-                    carry.conclude(0, initial.map_or(total, |initial| combine(initial, total)));
-                }
-                return initial;
-            }
             if thread < WARP
-                && let Some(before) = carry.before(turn.tile, total, combine)
+                && let Some(before) = carry.before(turn.tile, total, self.initial(), combine)
+                && thread == 0
             {
                 result.set(0, before);
-                if !turn.is_last {
-                    carry.conclude(turn.tile, combine(before, total));
-                }
             }
             tile::muster();
-            Some(result.get(0))
+            (turn.tile > 0 || self.is_exclusive).then(|| result.get(0))
         }
     }
 
@@ -253,22 +247,23 @@ impl<R: ScanKernels> Scan<R> {
                 return;
             };
             let items = self.vec.slot::<R::Item>(turn.start);
+            setup.ahead().of(items, tile_len::<R::Item>(), turn.rest);
             let tile = Tile::<_, K>::load(&mut setup, items, turn.len);
             let scanned = scan_stretches(tile::scanner(&mut setup), &tile, turn.len, combine);
-            let has_items = tile.get(0).is_some();
+            let has_items = tile.has_items();
             let in_tile = scanned.exclusive(|a, b| if has_items { combine(a, b) } else { a });
 
             let carried = self.carried_in(&mut setup, turn, scanned.total);
-            if let Some(first) = tile.get(0) {
-                let place = Tile::<R::Item, K>::first();
-                let (mut result, mut through) = self.step(join(carried, in_tile, combine), first);
-                tile.put(items, place, result);
-                unrolled!(k < K => {
-                    if k > 0 && let Some(item) = tile.get(k) {
-                        (result, through) = self.step(Some(through), item);
-                        tile.put(items, place + k as u32, result);
-                    }
-                });
+            if has_items {
+                let mut before = join(carried, in_tile, combine);
+                tile.for_each(
+                    #[inline(always)]
+                    |k, item| {
+                        let (result, through) = self.step(before, item);
+                        tile.put(items, k, result);
+                        before = Some(through);
+                    },
+                );
             }
             tile.flush(items, turn.len);
         }
@@ -279,8 +274,7 @@ impl<R: ScanKernels> Routine for Scan<R> {
     const NAME: &'static str = "scan";
     const SYMBOL: &'static str = R::SYMBOLS[1];
     const ITEMS: Layout = R::LAYOUT.and(<R::Item as Plain>::LAYOUT);
-    const NEEDS: Needs =
-        tile::needs::<R::Item>(Carry::<R::Item>::SHARED_BYTES + Shelf::<R::Item>::bytes(1));
+    const NEEDS: Needs = tile::needs::<R::Item>(Shelf::<R::Item>::bytes(1));
     const IS_SERIAL_ALONE: bool = true;
 
     #[inline(always)]

@@ -1,8 +1,9 @@
 //! Keeping some of a vector's items, in their order and in one pass.
 //!
-//! In place, a tile writes only at or below its own items, and only once every earlier tile has read its own.
+//! In place, a tile writes only at or below its own items, and only once the tiles that lay there
+//! have said that they are read.
 
-use super::tile::{self, Tile, Turn, tile_len, with_width};
+use super::tile::{self, Shelf, Tile, Turn, tile_len, with_width};
 use super::{RetainKernels, Routine, SortKernels};
 use crate::arch::{self, Order, Word};
 use crate::launch::{Needs, Role, Setup};
@@ -18,7 +19,7 @@ use crate::{Plain, SortKey, vec};
 pub struct Selection {
     /// A vector that nothing else changes.
     pub vec: RawStorage,
-    /// Zeroed words: one more than there are blocks.
+    /// [`scratch_words`](Self::scratch_words) that are zero.
     pub scratch: *mut u64,
 }
 
@@ -26,48 +27,106 @@ pub struct Selection {
 struct Selected<T, const K: usize> {
     turn: Turn,
     tile: Tile<T, K>,
-    /// A bit for each item of this thread's stretch.
-    kept: u32,
-    /// How many the earlier tiles keep, the earlier threads of this one, and all its threads.
-    start: usize,
+    /// Whether this thread keeps any item.
+    keeps: bool,
+    /// How many the earlier threads keep, and all of them.
     before: u32,
     total: u32,
+    /// Where each of those is in the tile, if a stretch has several items.
+    places: Shelf<u16>,
+}
+
+/// What a block needs to select from items of `T`.
+const fn needs<T>() -> Needs {
+    tile::needs::<T>(Shelf::<u16>::bytes(tile_len::<T>()))
+}
+
+impl<T: Copy, const K: usize> Selected<T, K> {
+    /// Visits this thread's share of the items that the block keeps, with the number of each among those and its
+    /// place in the tile. Neighbouring threads take neighbouring numbers.
+    ///
+    /// Needs a barrier since the selection.
+    #[inline(always)]
+    unsafe fn for_each(&self, visit: impl Fn(usize, u32)) {
+        if K > 1 {
+            tile::deal::<K>(
+                arch::TILE_THREADS,
+                self.total,
+                #[inline(always)]
+                // SAFETY: each place below the total was set before the barrier.
+                |number| visit(number as usize, unsafe { self.places.get(number) }.into()),
+            );
+        } else if self.keeps {
+            visit(self.before as usize, Tile::<T, K>::first());
+        }
+    }
 }
 
 impl Selection {
+    /// The scratch for so many blocks: a look-back, and a word that each sets once it has read its tile.
+    pub const fn scratch_words(blocks: usize) -> usize {
+        1 + 2 * blocks
+    }
+
+    #[inline(always)]
+    fn is_read(&self, tile: usize) -> *mut u64 {
+        self.scratch.wrapping_add(1 + arch::block_count() + tile)
+    }
+
+    /// Waits until no tile before `turn` will read the `len` slots from `start`.
+    #[inline(always)]
+    unsafe fn wait_for_readers<T>(&self, turn: Turn, start: usize, len: u32) {
+        // A tile also reads the item before its own.
+        let last = (start + len as usize) / tile_len::<T>();
+        for tile in start / tile_len::<T>()..turn.tile.min(last + 1) {
+            // SAFETY: each tile has such a word. The acquire pairs with the release in `compact`.
+            while unsafe { Word::load(self.is_read(tile), Order::Acquire) } == 0 {
+                arch::spin();
+            }
+        }
+    }
+
     /// Takes a tile, if one is left. `keeps` gets each item, and if `LOOKS_BACK` any that is before it.
     ///
     /// Needs every thread of the block to call it.
     #[inline(always)]
     unsafe fn select<T: Plain, const K: usize, const LOOKS_BACK: bool>(
         &self,
-        mut setup: Setup,
+        setup: &mut Setup,
         keeps: impl Fn(Option<&T>, &T) -> bool,
     ) -> Option<Selected<T, K>> {
         // SAFETY: a block has a tile or not as a whole. The item before the tile is the last of another,
         // which only a later one replaces. The scan ends the block if `keeps` has panicked.
         unsafe {
             let len = || vec::live_len(&self.vec);
-            let turn = Turn::take(&mut setup, self.scratch, tile_len::<T>(), len)?;
+            let turn = Turn::take(setup, self.scratch, tile_len::<T>(), len)?;
             let items = self.vec.slot::<T>(turn.start);
-            let tile = Tile::<T, K>::load(&mut setup, items, turn.len);
+            setup.ahead().of(items, tile_len::<T>(), turn.rest);
+            let tile = Tile::<T, K>::load(setup, items, turn.len);
 
             let is_first = turn.tile == 0 && arch::thread_in_block() == 0;
-            let has_previous = LOOKS_BACK && !is_first && tile.get(0).is_some();
+            let has_previous = LOOKS_BACK && !is_first && tile.has_items();
             let (mut previous, mut kept) = (has_previous.then(|| tile.previous(items)), 0_u32);
-            unrolled!(k < K => {
-                if let Some(item) = tile.get(k) {
+            tile.for_each(
+                #[inline(always)]
+                |k, item| {
                     kept |= u32::from(keeps(previous.as_ref(), &item)) << k;
-                }
-                previous = tile.get(k);
-            });
+                    previous = Some(item);
+                },
+            );
+            let kept = arch::opaque(kept);
 
             let add = |a: u32, b: u32| a.wrapping_add(b);
-            let scanned =
-                tile::scanner(&mut setup).scan(kept.count_ones(), arch::TILE_THREADS, add);
+            let scanned = tile::scanner(setup).scan(kept.count_ones(), arch::TILE_THREADS, add);
             let (before, total) = (scanned.exclusive(add).unwrap_or(0), scanned.total);
-            let start = turn.outputs_before(&mut setup, Lookback(self.scratch), total);
-            Some(Selected { turn, tile, kept, start, before, total })
+            let (places, mut number) = (Shelf::new(setup, tile_len::<T>()), before);
+            unrolled!(k < K => {
+                if K > 1 && kept >> k & 1 != 0 {
+                    places.set(number, (Tile::<T, K>::first() + k as u32) as u16);
+                    number += 1;
+                }
+            });
+            Some(Selected { turn, tile, keeps: kept != 0, before, total, places })
         }
     }
 
@@ -96,34 +155,36 @@ impl Selection {
     #[inline(always)]
     unsafe fn compact<T: Plain, const K: usize, const LOOKS_BACK: bool>(
         &self,
-        setup: Setup,
+        mut setup: Setup,
         keeps: impl Fn(Option<&T>, &T) -> bool,
     ) {
         // SAFETY: a kept item exists. The slots are below the tile's end, and no other tile's outputs go there.
-        // Every tile has read the length by the time that the last has its start.
+        // The last tile's start is made of what each other has found after it read the length.
         unsafe {
             if arch::runs_alone() {
                 let len = self
                     .select_alone(keeps, |slot, _, item| arch::write(self.vec.slot(slot), item));
                 return vec::shorten(&self.vec, len);
             }
-            let Some(Selected { turn, tile, kept, start, before, total }) =
-                self.select::<T, K, LOOKS_BACK>(setup, keeps)
-            else {
-                return;
-            };
+            let Some(selected) = self.select::<T, K, LOOKS_BACK>(&mut setup, keeps) else { return };
+            let Selected { turn, total, .. } = selected;
+            // A release is slow, and in the last warp it does not hold up the look-back.
+            if arch::thread_in_block() == arch::TILE_THREADS - 1 {
+                Word::store(self.is_read(turn.tile), 1, Order::Release);
+            }
+            let start = turn.outputs_before(&mut setup, Lookback(self.scratch), total, |start| {
+                self.wait_for_readers::<T>(turn, start, total)
+            });
             // The next tile may still be reading this one's last item.
             if (start, total) != (turn.start, turn.len) {
-                let (to, mut place) = (self.vec.slot(start), before);
-                unrolled!(k < K => {
-                    if kept >> k & 1 != 0 {
-                        tile.put(to, place, tile.get(k).unwrap_unchecked());
-                        place += 1;
-                    }
-                });
-                tile.flush(to, total);
+                selected.for_each(
+                    #[inline(always)]
+                    |number, place| {
+                        arch::write_global(self.vec.slot(start + number), selected.tile.get(place))
+                    },
+                );
             }
-            if turn.is_last && arch::thread_in_block() == 0 {
+            if turn.is_last() && arch::thread_in_block() == 0 {
                 vec::shorten(&self.vec, start + total as usize);
             }
         }
@@ -148,7 +209,7 @@ impl<R: RetainKernels> Routine for Retain<R> {
     const NAME: &'static str = "retain";
     const SYMBOL: &'static str = R::SYMBOLS[0];
     const ITEMS: Layout = R::LAYOUT.and(<R::Item as Plain>::LAYOUT);
-    const NEEDS: Needs = tile::needs::<R::Item>(0);
+    const NEEDS: Needs = needs::<R::Item>();
     const IS_SERIAL_ALONE: bool = true;
     const ROLE: Role = Role::REBUILDS;
 
@@ -175,7 +236,7 @@ impl<R: SortKernels> Routine for Dedup<R> {
     const NAME: &'static str = "dedup";
     const SYMBOL: &'static str = R::SYMBOLS[3];
     const ITEMS: Layout = R::LAYOUT.and(<R::Item as Plain>::LAYOUT);
-    const NEEDS: Needs = tile::needs::<R::Item>(0);
+    const NEEDS: Needs = needs::<R::Item>();
     const IS_SERIAL_ALONE: bool = true;
     const ROLE: Role = Role::REBUILDS;
 
@@ -213,7 +274,7 @@ pub struct RunLengths<R> {
 
 impl<R: SortKernels> RunLengths<R> {
     #[inline(always)]
-    unsafe fn find_starts<const K: usize>(&self, setup: Setup) {
+    unsafe fn find_starts<const K: usize>(&self, mut setup: Setup) {
         // SAFETY: each run has a number of its own.
         unsafe {
             if arch::thread_index() == 0 {
@@ -229,18 +290,16 @@ impl<R: SortKernels> RunLengths<R> {
                 let count = self.selection.select_alone(keeps, |run, start, _| note(run, start));
                 return arch::write(self.count, count as u64);
             }
-            let Some(Selected { turn, mut kept, start, before, total, .. }) =
-                self.selection.select::<R::Item, K, true>(setup, keeps)
+            let Some(selected) = self.selection.select::<R::Item, K, true>(&mut setup, keeps)
             else {
                 return;
             };
-            let (first, mut run) = (Tile::<R::Item, K>::first(), start + before as usize);
-            while kept != 0 {
-                note(run, turn.start + (first + kept.trailing_zeros()) as usize);
-                (kept, run) = (kept & (kept - 1), run + 1);
-            }
-            if turn.is_last && arch::thread_in_block() == 0 {
-                arch::write(self.count, start as u64 + u64::from(total));
+            let (Selected { turn, total, .. }, lookback) =
+                (&selected, Lookback(self.selection.scratch));
+            let start = turn.outputs_before(&mut setup, lookback, *total, drop);
+            selected.for_each(|run, place| note(start + run, turn.start + place as usize));
+            if turn.is_last() && arch::thread_in_block() == 0 {
+                arch::write(self.count, start as u64 + u64::from(*total));
             }
         }
     }
@@ -275,7 +334,7 @@ impl<R: SortKernels> Routine for RunLengths<R> {
     const NAME: &'static str = "run_lengths";
     const SYMBOL: &'static str = R::SYMBOLS[4];
     const ITEMS: Layout = R::LAYOUT.and(<(R::Item, usize) as Plain>::LAYOUT);
-    const NEEDS: Needs = tile::needs::<R::Item>(0);
+    const NEEDS: Needs = needs::<R::Item>();
     const IS_SERIAL_ALONE: bool = true;
 
     #[inline(always)]

@@ -1,4 +1,7 @@
-//! A block's tile of a vector, of which each thread holds a stretch in its registers.
+//! A block's tile of a vector, of which each thread has a stretch.
+//!
+//! The tile waits for its turn in shared memory. In registers it would leave room for fewer blocks, and it takes
+//! many to keep memory busy meanwhile.
 
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
@@ -127,7 +130,8 @@ pub(super) struct Turn {
     pub start: usize,
     /// Its items, of which it has at least one.
     pub len: u32,
-    pub is_last: bool,
+    /// Those, and the items of all later tiles.
+    pub rest: usize,
 }
 
 impl Turn {
@@ -145,10 +149,13 @@ impl Turn {
         total: impl FnOnce() -> usize,
     ) -> Option<Self> {
         let words = Shelf::<usize>::new(setup, 2);
-        // SAFETY: the barrier puts the first thread's writes before the reads.
+        // SAFETY: the barrier puts the two writes before the reads.
         let (tile, total) = unsafe {
             if arch::thread_in_block() == 0 {
                 words.set(0, Word::fetch(tickets, Op::Add, 1, Order::Relaxed) as usize);
+            }
+            // In another warp, its wait for memory overlaps the ticket's.
+            if arch::thread_in_block() == THREADS - 1 {
                 words.set(1, total());
             }
             arch::barrier(COMMON_BARRIER);
@@ -165,34 +172,39 @@ impl Turn {
             tile,
             start,
             len: tile_len.min(total - start) as u32,
-            is_last: total - start <= tile_len,
+            rest: total - start,
         })
     }
 
-    /// The outputs of the tiles before this one, which has `count`. What those tiles have read comes
-    /// before all that this one goes on to write.
+    #[inline(always)]
+    pub fn is_last(&self) -> bool {
+        self.rest == self.len as usize
+    }
+
+    /// The outputs of the tiles before this one, which has `count`. The first thread gives that number to
+    /// `prepare`, and the others wait for it.
     ///
-    /// Needs every thread of the block to call it, after a barrier that follows the tile's reads.
+    /// Needs every thread of the block to call it.
     #[inline(always)]
     pub unsafe fn outputs_before(
         &self,
         setup: &mut Setup,
         lookback: Lookback,
         count: u32,
+        prepare: impl FnOnce(usize),
     ) -> usize {
         let (result, thread) = (Shelf::<u64>::new(setup, 1), arch::thread_in_block());
         // SAFETY: the first warp is whole, the tile has a status, and the barrier follows the write.
         unsafe {
             if thread < WARP {
-                let warp = Group::whole_warp();
+                let (warp, has_failed) = (Group::whole_warp(), arch::glimpses_failure);
                 if thread == 0 {
-                    // Releases this tile's reads to the later tiles' fence below.
-                    arch::fence();
                     lookback.publish(self.tile, count.into());
                 }
-                let before = lookback.sum_in_order(warp, self.tile, count.into());
+                let before = lookback.sum_before(warp, self.tile, count.into(), || 0, has_failed);
                 if thread == 0 {
                     result.set(0, before);
+                    prepare(before as usize);
                 }
             }
             muster();
@@ -203,14 +215,16 @@ impl Turn {
 
 /// One thread's part of a tile.
 pub(super) struct Tile<T, const K: usize> {
-    /// The first `own` are initialised.
-    items: [MaybeUninit<T>; K],
+    /// The items from its stretch to the end of the tile.
     own: u32,
+    /// The tile, if a stretch has several items.
     shelf: Shelf<T>,
+    /// Otherwise this thread's, if it has one.
+    only: MaybeUninit<T>,
 }
 
 impl<T: Copy, const K: usize> Tile<T, K> {
-    /// Loads so that neighbouring threads take neighbouring items, and hands them on through shared memory.
+    /// Loads so that neighbouring threads take neighbouring items.
     ///
     /// Needs every thread of the block to call it, with `len` items that nothing changes meanwhile.
     #[inline(always)]
@@ -222,13 +236,12 @@ impl<T: Copy, const K: usize> Tile<T, K> {
         // past the tile's end holds an uninitialised item, which `own` keeps from use.
         unsafe {
             let items = slice::from_raw_parts(items, len as usize);
-            let mut items = Strip::<T, K>::load(items, first as usize, LANES as usize).into_items();
+            let items = Strip::<T, K>::load(items, first as usize, LANES as usize).into_items();
             if K > 1 {
                 unrolled!(k < K => { shelf.place(first + k as u32 * LANES).store(items[k]) });
                 arch::barrier(COMMON_BARRIER);
-                unrolled!(k < K => { items[k] = shelf.place(Self::first() + k as u32).load() });
             }
-            Self { items, own: len.saturating_sub(Self::first()), shelf }
+            Self { own: len.saturating_sub(Self::first()), shelf, only: items[0] }
         }
     }
 
@@ -238,11 +251,30 @@ impl<T: Copy, const K: usize> Tile<T, K> {
         arch::thread_in_block() * K as u32
     }
 
-    /// Item `k` of this thread's stretch, unless the tile ends before it.
+    /// Whether the tile reaches this thread's stretch.
     #[inline(always)]
-    pub fn get(&self, k: usize) -> Option<T> {
-        // SAFETY: the first `own` items are initialised.
-        ((k as u32) < self.own).then(|| unsafe { self.items[k].assume_init() })
+    pub fn has_items(&self) -> bool {
+        self.own > 0
+    }
+
+    /// The item at `place`. Needs there to be one, which is this thread's own if stretches are of one.
+    #[inline(always)]
+    pub unsafe fn get(&self, place: u32) -> T {
+        // SAFETY: the item was loaded.
+        unsafe { if K > 1 { self.shelf.get(place) } else { self.only.assume_init() } }
+    }
+
+    /// Visits each item of this thread's stretch, with its place there. If that is whole, no branch comes
+    /// between the visits.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize, T)) {
+        // SAFETY: each is asked for below `own`.
+        let item = |k: usize| unsafe { self.get(Self::first() + k as u32) };
+        if self.own >= K as u32 {
+            unrolled!(k < K => { visit(k, item(k)) });
+        } else {
+            arch::rolled(self.own).for_each(|k| visit(k, item(k)));
+        }
     }
 
     /// The item before this thread's stretch, of those at `items` that were loaded.
@@ -250,7 +282,7 @@ impl<T: Copy, const K: usize> Tile<T, K> {
     /// Needs there to be one, which nothing changes meanwhile.
     #[inline(always)]
     pub unsafe fn previous(&self, items: *const T) -> T {
-        // SAFETY: the shelf holds the whole tile until an item is put.
+        // SAFETY: the shelf holds the whole tile.
         unsafe {
             match Self::first() {
                 first @ 1.. if K > 1 => self.shelf.get(first - 1),
@@ -259,12 +291,13 @@ impl<T: Copy, const K: usize> Tile<T, K> {
         }
     }
 
-    /// Makes `item` number `place` of those that the block stores at `to`.
+    /// Replaces item `k` of this thread's stretch, of those that the block stores at `to`.
     ///
-    /// Needs a barrier since the block's last read of the tile, and a place that is this thread's.
+    /// Needs that item to exist, and no other thread to read it.
     #[inline(always)]
-    pub unsafe fn put(&self, to: *mut T, place: u32, item: T) {
-        // SAFETY: the place is within the tile, and has one writer.
+    pub unsafe fn put(&self, to: *mut T, k: usize, item: T) {
+        let place = Self::first() + k as u32;
+        // SAFETY: the place is within the tile, and is this thread's.
         unsafe {
             if K > 1 {
                 self.shelf.set(place, item)

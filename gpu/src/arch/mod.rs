@@ -16,7 +16,7 @@
 //!   `u64`, `Shared` and `ReadOnly`;
 //! - maths, for `f32` and `f64`: `sqrt`, `rsqrt`, `fma`, `quick_fma` and rounding;
 //! - tuning: `CHAINS`, `CHECKS_COLLECTIVES`, `WHOLE_WARPS`, `whole_warp_mask`, `reconverge`,
-//!   `prefetch`, `sort_alone`, `opaque`, `rolled`.
+//!   `prefetch`, `sort_alone`, `opaque`, `keep_rolled`, `rolled`.
 
 mod angle;
 pub(crate) mod bits;
@@ -93,6 +93,28 @@ pub trait Word: bytemuck::Pod + Eq + From<u32> + Into<u64> {
     unsafe fn load_shared(at: Shared) -> Self;
     unsafe fn fetch_shared(at: Shared, op: Op, value: Self) -> Self;
     unsafe fn compare_and_swap_shared(at: Shared, expected: Self, new: Self) -> Self;
+}
+
+/// Whether a `T` at this address, and each after it, can move in one access that is wider than its type promises.
+#[inline(always)]
+pub(crate) fn is_wide<T>(at: *const T) -> bool {
+    (const {
+        matches!(size_of::<T>(), 8 | 16) && align_of::<T>() >= 4 && align_of::<T>() < size_of::<T>()
+    }) && at.addr().is_multiple_of(size_of::<T>())
+}
+
+/// As [`write_global`], in one access. Needs an address that [`is_wide`].
+#[inline(always)]
+pub(crate) unsafe fn write_wide<T: Copy>(at: *mut T, item: T) {
+    use core::mem::{MaybeUninit, transmute_copy};
+    // SAFETY: the item is as large as the word, for which the address is aligned.
+    unsafe {
+        match size_of::<T>() {
+            8 => write_global::<MaybeUninit<u64>>(at.cast(), transmute_copy(&item)),
+            16 => write_global::<MaybeUninit<u128>>(at.cast(), transmute_copy(&item)),
+            _ => write_global(at, item),
+        }
+    }
 }
 
 /// One round of waiting for another thread. It ends this one if the launch has failed.

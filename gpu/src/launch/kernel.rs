@@ -96,6 +96,8 @@ pub struct Plan {
     pub stage_bytes: u32,
     /// What the launch is for.
     pub step: Step,
+    /// How far ahead of its own tile a block should ask the cache for the input.
+    pub ahead_bytes: usize,
     /// The host's label for the kernel.
     pub label: u64,
     /// Where its threads learn that it has failed.

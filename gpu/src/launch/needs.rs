@@ -2,7 +2,7 @@
 
 use super::{Input, Plan, Watched};
 use crate::arch::{self, ReadOnly, Shared};
-use crate::scope::WarpPlace;
+use crate::scope::{Ahead, WarpPlace};
 
 /// The barrier of [`Needs::common_barrier`].
 pub(crate) const COMMON_BARRIER: u32 = 0;
@@ -118,6 +118,7 @@ pub struct Setup {
     stage_bytes: u32,
     read_only: ReadOnly,
     input: Input,
+    ahead: Ahead,
     warp: WarpPlace,
     watched: Watched,
 }
@@ -129,8 +130,17 @@ impl Setup {
         // A thread that takes one item has no later round, and then its code needs no trace of one.
         let input = if needs.items_per_thread > 1 { plan.input } else { Input::default() };
         let warp = if needs.cooperative { WarpPlace::find() } else { WarpPlace::default() };
-        let Plan { stage_bytes, watched, .. } = *plan;
-        Self { shared_taken: 0, barriers_taken, stage_bytes, read_only, input, warp, watched }
+        let (Plan { stage_bytes, watched, .. }, ahead) = (*plan, Ahead(plan.ahead_bytes));
+        Self {
+            shared_taken: 0,
+            barriers_taken,
+            stage_bytes,
+            read_only,
+            input,
+            ahead,
+            warp,
+            watched,
+        }
     }
 
     /// Only a parameter that is cooperative may ask.
@@ -147,6 +157,11 @@ impl Setup {
     #[inline(always)]
     pub(crate) fn input(&self) -> Input {
         self.input
+    }
+
+    #[inline(always)]
+    pub(crate) fn ahead(&self) -> Ahead {
+        self.ahead
     }
 
     #[inline(always)]

@@ -54,33 +54,6 @@ impl Lookback {
         }
     }
 
-    /// As [`sum_before`](Self::sum_before) from zero, and a link in a chain of fences: what a tile did
-    /// before a fence and its [`publish`](Self::publish) comes before what each later one does after this.
-    ///
-    /// # Safety
-    ///
-    /// As for `sum_before`.
-    #[inline(always)]
-    pub unsafe fn sum_in_order(self, warp: Group, tile: usize, sum: u64) -> u64 {
-        // SAFETY: the contracts are the same.
-        unsafe {
-            let before = self.look_back(
-                warp,
-                tile,
-                || 0,
-                arch::glimpses_failure,
-                || {
-                    // Acquires what this lane has seen, and has the first lane release all of that again.
-                    arch::fence();
-                    warp.sync();
-                    arch::fence();
-                },
-            );
-            self.conclude(tile, before + sum);
-            before
-        }
-    }
-
     /// `initial()` plus the sums of the earlier tiles, up to [`MAX_NEED`]. Only the first tile calls
     /// `initial`. The warp ends if it is kept waiting and `has_failed`.
     ///
@@ -98,7 +71,7 @@ impl Lookback {
     ) -> u64 {
         // SAFETY: the warp is whole, and the tile has a status.
         unsafe {
-            let before = self.look_back(warp, tile, initial, has_failed, || ());
+            let before = self.look_back(warp, tile, initial, has_failed);
             self.conclude(tile, before + sum);
             before
         }
@@ -115,7 +88,6 @@ impl Lookback {
         }
     }
 
-    /// Each lane calls `seen_all` once it has read the last status that it needs.
     #[inline(always)]
     unsafe fn look_back(
         self,
@@ -123,7 +95,6 @@ impl Lookback {
         tile: usize,
         initial: impl FnOnce() -> u64,
         has_failed: impl Fn() -> bool,
-        seen_all: impl FnOnce(),
     ) -> u64 {
         let (lane, lanes) = (arch::lane(), warp.len());
         let add = |a: u64, b: u64| (a + b).min(MAX_NEED);
@@ -157,7 +128,6 @@ impl Lookback {
                     arch::pause();
                 }
             }
-            seen_all();
             warp.shuffle(warp.scan(own, lanes, add), lanes - 1)
         }
     }

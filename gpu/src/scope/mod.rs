@@ -1,5 +1,6 @@
 //! Threads, warps and blocks: who takes which items, and how they work together.
 
+mod ahead;
 mod block;
 mod block_scan;
 mod deal;
@@ -19,6 +20,7 @@ pub use team::Team;
 pub use thread::Thread;
 pub use warp::Warp;
 
+pub(crate) use ahead::Ahead;
 pub(crate) use block_scan::{BlockScan, Scanned};
 pub(crate) use group::Group;
 pub(crate) use lookback::Lookback;

@@ -16,8 +16,17 @@ pub(super) const fn filter_width<I, T>() -> usize {
     items_within(128, size, 32)
 }
 
+/// Shared memory that is one warp's own. If it has room for any items, the warp is whole.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub slots: Shared,
+    pub items: u32,
+}
+
 pub(super) trait Batch {
-    /// From 1 to 72, and the same only for batches that make the same calls on a group.
+    type Item;
+
+    /// From 1 to 80, and the same only for batches that make the same calls on a group.
     const KIND: u64;
 
     fn len(&self) -> u32;
@@ -27,7 +36,7 @@ pub(super) trait Batch {
     /// # Safety
     ///
     /// The group has claimed, from `start`, the sum of its `len`s.
-    unsafe fn store(self, vec: &RawStorage, group: Group, start: usize);
+    unsafe fn store(self, vec: &RawStorage, group: Group, room: Room, start: usize);
 }
 
 /// At most one output for each input.
@@ -81,6 +90,7 @@ impl<T: Plain, const K: usize> Kept<T, K> {
 }
 
 impl<T: Plain, const K: usize> Batch for Kept<T, K> {
+    type Item = T;
     const KIND: u64 = K as u64;
 
     #[inline(always)]
@@ -89,7 +99,7 @@ impl<T: Plain, const K: usize> Batch for Kept<T, K> {
     }
 
     #[inline(always)]
-    unsafe fn store(self, vec: &RawStorage, group: Group, start: usize) {
+    unsafe fn store(self, vec: &RawStorage, group: Group, _: Room, start: usize) {
         // SAFETY: the caller claimed a slot for each kept item, and those are initialised.
         unsafe {
             let mut rounds = Rounds::new(vec, group, start);

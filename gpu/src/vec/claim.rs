@@ -126,7 +126,7 @@ pub(super) unsafe fn copy_out<T: Copy>(
             let index = index + k as u32 * lanes;
             if index < len {
                 // SAFETY: the item was packed, and its slot is claimed and inside the allocation.
-                unsafe { arch::write(to.add(index as usize), slots.offset(index * size_of::<T>() as u32).read::<T>()) };
+                unsafe { arch::write_global(to.add(index as usize), slots.offset(index * size_of::<T>() as u32).read::<T>()) };
             }
         });
         index += COPY_WIDTH as u32 * lanes;

@@ -1,6 +1,11 @@
 //! A [`Batch`] in which each input has a run of outputs, still to be made by its iterator.
+//!
+//! A lane's inputs come in pieces of neighbours, so one scan of the warp places all the runs of a piece. They
+//! leave through shared memory, so that the stores coalesce.
 
-use super::batch::Batch;
+use core::mem::MaybeUninit;
+
+use super::batch::{Batch, Room};
 use super::claim::{copy_out, fill_run, run_len};
 use crate::Plain;
 use crate::arch::{self, Shared};
@@ -8,121 +13,160 @@ use crate::scope::{Group, Strip};
 use crate::storage::RawStorage;
 use crate::unroll::{items_within, unrolled};
 
-/// The inputs that a thread expands at once, each of which leaves an iterator in registers.
-pub(super) const fn expand_width<I, Run>() -> usize {
-    items_within(256, size_of::<I>() + size_of::<Run>(), 8)
+/// The pieces that a thread expands at once.
+const MOST_PIECES: usize = 4;
+
+/// The inputs that a thread expands at once, each of which leaves an iterator in registers. A piece is at most what
+/// one load brings, and shorter if the outputs are large.
+pub(super) const fn expand_width<I, T, Run>() -> usize {
+    let size = if size_of::<I>() > size_of::<T>() { size_of::<I>() } else { size_of::<T>() };
+    items_within(256, size_of::<I>() + size_of::<Run>(), MOST_PIECES * items_within(16, size, 4))
 }
 
-/// The same where each tile pays for a look-back.
-pub(super) const fn ordered_expand_width<I, Run>() -> usize {
-    items_within(256, size_of::<I>() + size_of::<Run>(), Ends::MOST_RUNS)
+/// The inputs of a piece, where a thread has `width` in all.
+pub(super) const fn piece_width(width: usize) -> usize {
+    width.div_ceil(MOST_PIECES)
 }
 
-/// The group's outputs are in the order of their inputs: each lane's first run, then each lane's second.
-pub(super) struct Runs<Run, const K: usize> {
-    runs: [Option<Run>; K],
+/// The group's outputs are in the order of their inputs: each lane's first piece, then each lane's second.
+pub(super) struct Runs<Run, const K: usize, const P: usize> {
+    /// Each is initialised if its length is not zero.
+    runs: [MaybeUninit<Run>; K],
     /// What each run said of its length, asked once.
     lens: [u32; K],
     len: u32,
 }
 
 #[inline(always)]
-fn next<Run: Iterator>(run: &mut Run) -> Run::Item {
-    match run.next() {
-        Some(item) => item,
-        None => panic!("an iterator ended before the length that it gave"),
-    }
+fn ended_early() -> ! {
+    panic!("an iterator ended before the length that it gave")
 }
 
-/// Puts `len` items of a run in `slots`, from `place` on. Needs those to be this lane's.
+/// Puts the `len` items of a run in `slots`. Needs those to be this lane's.
 #[inline(always)]
-unsafe fn stage<Run: Iterator<Item: Copy>>(mut run: Run, len: u32, slots: Shared, place: u32) {
-    let size = size_of::<Run::Item>() as u32;
-    let first = slots.offset(place * size);
-    for index in 0..len {
-        // SAFETY: the slot is one of the run's.
-        unsafe { first.offset(index * size).write(next(&mut run)) };
+unsafe fn stage<Run: Iterator<Item: Copy>>(run: Run, len: u32, slots: Shared) {
+    let mut stored = 0;
+    // Over a range or a slice, this is a counted loop with no other test.
+    run.take(len as usize).for_each(
+        #[inline(always)]
+        |item| {
+            // Most runs are too short to repay the start of an unrolled loop.
+            arch::keep_rolled();
+            // SAFETY: the slot is one of the run's.
+            unsafe { slots.offset(stored * size_of::<Run::Item>() as u32).write(item) };
+            stored += 1;
+        },
+    );
+    if stored < len {
+        ended_early()
     }
 }
 
-impl<Run: ExactSizeIterator<Item: Plain>, const K: usize> Runs<Run, K> {
+impl<Run: ExactSizeIterator<Item: Plain>, const K: usize, const P: usize> Runs<Run, K, P> {
     #[inline(always)]
     pub fn new<I: Plain, R: IntoIterator<IntoIter = Run>>(
-        strip: Strip<I, K>,
+        strip: Strip<I, K, P>,
         expand: &mut impl FnMut(usize, I) -> R,
     ) -> Self {
-        let (mut runs, mut lens, mut len) = ([const { None }; K], [0; K], 0);
+        // They are zeroed for the reason that a strip's items are.
+        let (mut runs, mut lens, mut len) = ([const { MaybeUninit::zeroed() }; K], [0; K], 0);
         strip.for_each(
             #[inline(always)]
             |k, input| {
                 let run = expand(strip.index(k), input).into_iter();
                 lens[k] = run_len(run.len());
-                runs[k] = Some(run);
+                if lens[k] > 0 || const { !core::mem::needs_drop::<Run>() } {
+                    runs[k].write(run);
+                }
             },
         );
         unrolled!(k < K => { len += lens[k] as usize });
         Self { runs, lens, len: run_len(len) }
     }
 
-    /// Puts the warp's items in `slots`.
-    ///
-    /// # Safety
-    ///
-    /// The whole warp calls it, and the slots are its own. Its items fit them, and [`Ends::MOST_ITEMS`].
+    /// Gives each run of the first piece that has items to `store`, with its length and the items before it.
     #[inline(always)]
-    pub unsafe fn pack(mut self, warp: Group, slots: Shared) -> Ends {
-        // All the shuffles come before the user's code, after which a lane may be missing.
-        let ends = Ends::of(warp, &self.lens);
-        unrolled!(k < K => {
-            if let Some(run) = self.runs[k].take() {
-                // SAFETY: the ends give each run slots of its own.
-                unsafe { stage(run, self.lens[k], slots, ends.get(k) - self.lens[k]) };
+    unsafe fn take_piece(&mut self, mut store: impl FnMut(Run, u32, u32)) {
+        let mut before = 0;
+        unrolled!(k < P => {
+            if self.lens[k] > 0 {
+                // SAFETY: the run is initialised, and the piece is taken once.
+                store(unsafe { self.runs[k].assume_init_read() }, self.lens[k], before);
             }
+            before += self.lens[k];
         });
-        ends
     }
 
-    /// As [`store`](Batch::store), with a run from each lane at a time going through `room` slots if they fit.
-    ///
-    /// # Safety
-    ///
-    /// As for `store`, and the slots are the warp's own.
+    /// Stores the group's first pieces from `start` on, and returns how many items they have.
     #[inline(always)]
-    pub unsafe fn store_through(
-        mut self,
+    unsafe fn store_piece(
+        &mut self,
         vec: &RawStorage,
-        warp: Group,
-        mut start: usize,
-        (slots, room): (Shared, u32),
-    ) {
-        for _ in arch::rolled(K as u32) {
-            // A lane that has panicked is missing from these votes, which only shortens the round.
-            let (len, (before, total)) = (self.lens[0], warp.prefix_sum(self.lens[0]));
-            let run = self.runs[0].take();
-            // SAFETY: each round has its part of the claim. The warp's syncs separate its writes of the slots
-            // from its reads.
-            unsafe {
-                if total <= room.into() && start + total as usize <= vec.capacity {
-                    if let Some(run) = run {
-                        stage(run, len, slots, before as u32);
-                    }
-                    warp.sync();
-                    copy_out::<Run::Item>(vec, warp, slots, total as u32, start);
-                    warp.sync();
-                } else if let Some(mut run) = run {
-                    fill_run(vec, start + before as usize, len, |_| next(&mut run));
+        group: Group,
+        room: Room,
+        start: usize,
+    ) -> usize {
+        let mut len = 0;
+        unrolled!(k < P => { len += self.lens[k] });
+        // SAFETY: the group branches on its votes. The lanes whose pieces fit both the room and the vector come
+        // first, and their slots have no gaps. Syncs separate the writes of the room from its reads.
+        unsafe {
+            let (before, total, mut staged, mut is_staged);
+            if room.items > 0 && !Group::whole_warp().any(len > u32::MAX / arch::WARP) {
+                let (warp, limit) = (
+                    Group::whole_warp(),
+                    vec.capacity.saturating_sub(start).min(room.items as usize) as u32,
+                );
+                let end = warp.scan(len, warp.len(), |a, b| a + b);
+                (staged, is_staged) = (warp.shuffle(end, warp.len() - 1), end <= limit);
+                (before, total) = (u64::from(end - len), u64::from(staged));
+                if staged > limit {
+                    staged = warp.shuffle(end - len, warp.ballot(!is_staged).trailing_zeros());
                 }
+            } else {
+                ((before, total), staged, is_staged) = (group.prefix_sum(len), 0, false);
             }
-            // Registers cannot be indexed, so the runs move down to the first.
-            unrolled!(k < K - 1 => {
-                (self.runs[k], self.lens[k]) = (self.runs[k + 1].take(), self.lens[k + 1]);
-            });
-            start += total as usize;
+            is_staged &= len > 0;
+            if is_staged {
+                self.take_piece(
+                    #[inline(always)]
+                    |run, len, in_piece| {
+                        stage(
+                            run,
+                            len,
+                            room.slots
+                                .offset((before as u32 + in_piece) * size_of::<Run::Item>() as u32),
+                        )
+                    },
+                );
+            } else if len > 0 {
+                self.take_piece(
+                    #[inline(always)]
+                    |mut run, len, in_piece| {
+                        fill_run(vec, start + before as usize + in_piece as usize, len, |_| {
+                            arch::keep_rolled();
+                            run.next().unwrap_or_else(|| ended_early())
+                        });
+                    },
+                );
+            }
+            // The user's code has run, and a lane that has panicked would give the next scan any value.
+            arch::muster_warp();
+            if staged > 0 {
+                let warp = Group::whole_warp();
+                warp.sync();
+                copy_out::<Run::Item>(vec, warp, room.slots, staged, start);
+                warp.sync();
+            }
+            total as usize
         }
     }
 }
 
-impl<Run: ExactSizeIterator<Item: Plain>, const K: usize> Batch for Runs<Run, K> {
+impl<Run: ExactSizeIterator<Item: Plain>, const K: usize, const P: usize> Batch
+    for Runs<Run, K, P>
+{
+    type Item = Run::Item;
     const KIND: u64 = 64 + K as u64;
 
     #[inline(always)]
@@ -131,61 +175,22 @@ impl<Run: ExactSizeIterator<Item: Plain>, const K: usize> Batch for Runs<Run, K>
     }
 
     #[inline(always)]
-    unsafe fn store(mut self, vec: &RawStorage, group: Group, mut start: usize) {
+    unsafe fn store(mut self, vec: &RawStorage, group: Group, room: Room, mut start: usize) {
         // Dropping a run is user code too, and later runs have slots waiting.
         arch::fail_on_unwind(
             #[inline(always)]
             || {
-                unrolled!(k < K => {
-                    let (before, total) = group.prefix_sum(self.lens[k]);
-                    if let Some(mut run) = self.runs[k].take() {
-                        // SAFETY: this is the run's part of the group's claim.
-                        unsafe { fill_run(vec, start + before as usize, self.lens[k], |_| next(&mut run)) };
+                unrolled!(_piece < K / P => {
+                    // SAFETY: each piece has its part of the claim, and the next then takes its place.
+                    unsafe {
+                        start += self.store_piece(vec, group, room, start);
+                        unrolled!(k < K - P => {
+                            self.runs[k] = (&raw const self.runs[k + P]).read();
+                            self.lens[k] = self.lens[k + P];
+                        });
                     }
-                    start += total as usize;
                 })
             },
         );
-    }
-}
-
-/// Where each of a lane's runs ends among its warp's items. Two share a word, so that one scan serves both.
-#[derive(Clone, Copy)]
-pub(super) struct Ends([u32; Self::MOST_RUNS / 2]);
-
-impl Ends {
-    const MOST_RUNS: usize = 16;
-    pub const MOST_ITEMS: u32 = u16::MAX as u32;
-
-    #[inline(always)]
-    fn of<const K: usize>(warp: Group, lens: &[u32; K]) -> Self {
-        let (mut ends, mut before, lanes) = ([0; Self::MOST_RUNS / 2], 0, warp.len());
-        unrolled!(pair < K.div_ceil(2) => {
-            let both = lens[2 * pair] | lens.get(2 * pair + 1).map_or(0, |second| second << 16);
-            let in_round = warp.scan(both, lanes, |a, b| a + b);
-            // SAFETY: the last lane is in the warp.
-            let totals = unsafe { warp.shuffle(in_round, lanes - 1) };
-            let between = before + (totals & Self::MOST_ITEMS);
-            ends[pair] = in_round + (before | between << 16);
-            before = between + (totals >> 16);
-        });
-        Self(ends)
-    }
-
-    #[inline(always)]
-    fn get(&self, run: usize) -> u32 {
-        self.0[run / 2] >> (run % 2 * 16) & Self::MOST_ITEMS
-    }
-
-    /// How many of the warp's first `room` items are in runs that end among them. Needs the whole warp.
-    #[inline(always)]
-    pub fn in_whole_runs(&self, warp: Group, room: u32) -> u32 {
-        let mut last = 0;
-        unrolled!(run < Self::MOST_RUNS => {
-            if self.get(run) <= room {
-                last = last.max(self.get(run));
-            }
-        });
-        warp.reduce(last, warp.len(), u32::max)
     }
 }

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::batch::{Batch, Kept, filter_width};
-use super::runs::{Runs, expand_width, ordered_expand_width};
+use super::runs::{Runs, expand_width, piece_width};
 use super::tiling::Tiling;
 use crate::Plain;
 use crate::launch::{FromHost, Needs, Param, Role, Setup};
@@ -118,7 +118,7 @@ macro_rules! tiles {
 
             #[inline(always)]
             unsafe fn enter(raw: &$raw, setup: &mut Setup) -> Tiling {
-                Tiling::new((*raw).into(), setup, $ordered)
+                Tiling::new((*raw).into(), setup)
             }
 
             #[inline(always)]
@@ -195,14 +195,8 @@ macro_rules! tiles {
             where
                 R: IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
             {
-                if $ordered && self.tiling.can_stage_runs::<T>() {
-                    return with_constant!(K = ordered_expand_width::<I, R::IntoIter>(), in [1, 2, 4, 8, 16] => {
-                        // SAFETY: as in `append`.
-                        unsafe { self.tiling.expand_in_order(input, #[inline(always)] |strip| Runs::<_, K>::new(strip, &mut expand)) }
-                    });
-                }
-                with_constant!(K = expand_width::<I, R::IntoIter>(), in [1, 2, 4, 8] => {
-                    self.append(input, #[inline(always)] |strip| Runs::<_, K>::new(strip, &mut expand))
+                with_constant!(K = expand_width::<I, T, R::IntoIter>(), in [1, 2, 4, 8, 16] => {
+                    self.append(input, #[inline(always)] |strip| Runs::<_, K, { piece_width(K) }>::new(strip, &mut expand))
                 })
             }
 
@@ -230,10 +224,10 @@ macro_rules! tiles {
             }
 
             #[inline(always)]
-            fn append<I: Plain, B: Batch, const K: usize>(self, input: &[I], batch: impl FnMut(Strip<I, K>) -> B) {
+            fn append<I: Plain, B: Batch, const K: usize, const P: usize>(self, input: &[I], batch: impl FnMut(Strip<I, K, P>) -> B) {
                 // SAFETY: the view is consumed, its batches are of `T`, and the host gives an ordered
                 // one its scratch.
-                unsafe { self.tiling.append::<$ordered, I, B, K>(input, batch) }
+                unsafe { self.tiling.append::<$ordered, I, B, K, P>(input, batch) }
             }
         }
     };
@@ -250,5 +244,5 @@ tiles!(
     OrderedTiles,
     WithScratch,
     true,
-    Needs { stages: 1, block_threads: 128, resident: true, ..Needs::NONE }
+    Needs { block_threads: 128, resident: true, ..Needs::NONE }
 );

@@ -24,7 +24,7 @@ fn selected(
     select: impl Fn(Selection) + Send + Sync + 'static,
 ) -> Vec<(Vec<u32>, bool)> {
     outcomes_within(bound, move || {
-        let (mut vec, mut scratch) = (vec(), Memory::new(&[0; 4]));
+        let (mut vec, mut scratch) = (vec(), Memory::new(&[0; Selection::scratch_words(3)]));
         let raw = vec.raw_with(&mut scratch);
         select(Selection { vec: raw.storage, scratch: raw.scratch });
         let header = vec.header();

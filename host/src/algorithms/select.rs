@@ -3,9 +3,15 @@
 use warpvec_gpu::__private::{Dedup, Retain, Routine, RunLengths, Selection, tile_len};
 use warpvec_gpu::{Plain, RetainKernels, SortKernels};
 
-use super::{chained_tiles, tiles};
+use super::tiles;
 use crate::scratch::Carver;
-use crate::{DeviceVec, Kernels, Result};
+use crate::{DeviceVec, Kernels, Result, Shape};
+
+/// The shape of a [`Selection`] from at most so many `items`, and its scratch.
+fn launch_over<T>(items: usize) -> (Shape, usize) {
+    let blocks = items.div_ceil(tile_len::<T>()).max(1);
+    (tiles(items, tile_len::<T>()), Selection::scratch_words(blocks))
+}
 
 impl Kernels {
     /// Keeps the items of `vec` that pass the test which `retain_kernels!` gave `test`, in their order. It
@@ -52,7 +58,7 @@ impl Kernels {
         vec: &mut DeviceVec<T>,
         routine: impl FnOnce(Selection) -> R,
     ) -> Result<()> {
-        let (shape, words) = chained_tiles(vec.len_bound(), tile_len::<T>());
+        let (shape, words) = launch_over::<T>(vec.len_bound());
         self.rewrite(R::NAME, &mut vec.storage, |vec| {
             let scratch = self.stream().scratch(words, words)?;
             let routine = routine(Selection { vec, scratch: scratch.words });
@@ -92,7 +98,7 @@ impl Kernels {
     ) -> Result<()> {
         vec.storage.read_on(self.stream())?;
         let most = vec.len_bound();
-        let (shape, words) = chained_tiles(most, tile_len::<R::Item>());
+        let (shape, words) = launch_over::<R::Item>(most);
         let stored = most.min(runs.capacity());
         let carve = |carver: &mut Carver| (carver.take_first(words + 1), carver.take(stored + 1));
         let scratch = self.stream().scratch(Carver::measure(carve), words + 1)?;

@@ -18,6 +18,9 @@ const WARPS: u32 = RADIX / WARP;
 /// A status is a count, below a stamp that rises with each pass. So the statuses are zeroed only once.
 const STAMP_SHIFT: u32 = 58;
 
+/// The statuses that a thread reads at once. A dozen tiles start in the time of one read.
+const LOOK_BACK_DEPTH: usize = 4;
+
 /// Moves items to another array, stably sorted by one digit. The passes for the digits below it have run.
 pub(super) struct Pass<T> {
     pub from: *const T,
@@ -91,14 +94,24 @@ impl<T: Copy> Pass<T> {
     unsafe fn look_back(&self, mut tile: usize) -> u64 {
         let mut before = 0;
         while tile > 0 {
-            // SAFETY: each earlier tile has statuses.
-            let status = unsafe { Word::load(self.status(tile - 1), Order::Relaxed) };
-            if status < self.stamp(false) {
+            let mut seen = [self.stamp(true); LOOK_BACK_DEPTH];
+            unrolled!(k < LOOK_BACK_DEPTH => {
+                if k < tile {
+                    // SAFETY: each earlier tile has statuses.
+                    seen[k] = unsafe { Word::load(self.status(tile - 1 - k), Order::Relaxed) };
+                }
+            });
+            let mut is_pending = false;
+            unrolled!(k < LOOK_BACK_DEPTH => {
+                is_pending |= tile > 0 && seen[k] < self.stamp(false);
+                if tile > 0 && !is_pending {
+                    before += seen[k] % (1 << STAMP_SHIFT);
+                    tile = if seen[k] >= self.stamp(true) { 0 } else { tile - 1 };
+                }
+            });
+            if is_pending {
                 arch::spin();
-                continue;
             }
-            before += status % (1 << STAMP_SHIFT);
-            tile = if status >= self.stamp(true) { 0 } else { tile - 1 };
         }
         before
     }
@@ -169,12 +182,12 @@ impl<T: Copy> Pass<T> {
             let (from, first) = (self.from.add(turn.start), own_warp * WARP * K as u32 + lane);
             let items = core::slice::from_raw_parts(from, turn.len as usize);
             let strip = Strip::<_, K>::load(items, first as usize, WARP as usize);
+            setup.ahead().of(from, Self::TILE, turn.rest);
             let mut ranks = [Rank::MISSING; K];
-            unrolled!(k < K => {
-                if let Some(item) = strip.get(k) {
-                    ranks[k] = Rank(value(&item));
-                }
-            });
+            strip.for_each(
+                #[inline(always)]
+                |k, item| ranks[k] = Rank(arch::opaque(value(&item))),
+            );
             tile::muster();
             let own_counts = counts.starting_at(arch::opaque(own_warp * RADIX));
             unrolled!(k < K => { ranks[k] = Self::rank(&own_counts, ranks[k]) });
@@ -207,26 +220,40 @@ impl<T: Copy> Pass<T> {
                 staged.set(place, stage(items[k], first + k as u32 * WARP));
                 values.set(place, ranks[k].value() as u8);
             });
+            let [start, end] =
+                [own, own + 1].map(|value| arch::read(self.tally.start(self.digit, value)));
             let before = self.look_back(turn.tile);
             let through = before + u64::from(count);
             Word::store(self.status(turn.tile), self.stamp(true) | through, Order::Relaxed);
-            let start = arch::read(self.tally.start(self.digit, own));
-            assert!(
-                start + through <= arch::read(self.tally.start(self.digit, own + 1)),
-                "the key of an item changed during the sort"
-            );
+            assert!(start + through <= end, "the key of an item changed during the sort");
             shifts.set(own, ((start + before) as usize).wrapping_sub(in_tile as usize));
             tile::muster();
 
-            tile::deal::<K>(
-                RADIX,
-                turn.len,
-                #[inline(always)]
-                |place| {
-                    let slot = shifts.get(values.get(place).into()).wrapping_add(place as usize);
-                    arch::write_global(self.to.add(slot), item(staged.get(place), from));
-                },
-            );
+            let output = |place: u32| {
+                let slot = shifts.get(values.get(place).into()).wrapping_add(place as usize);
+                (self.to.add(slot), item(staged.get(place), from))
+            };
+            if arch::is_wide(self.to) {
+                tile::deal::<K>(
+                    RADIX,
+                    turn.len,
+                    #[inline(always)]
+                    |place| {
+                        let (slot, item) = output(place);
+                        arch::write_wide(slot, item)
+                    },
+                );
+            } else {
+                tile::deal::<K>(
+                    RADIX,
+                    turn.len,
+                    #[inline(always)]
+                    |place| {
+                        let (slot, item) = output(place);
+                        arch::write_global(slot, item)
+                    },
+                );
+            }
         }
     }
 }

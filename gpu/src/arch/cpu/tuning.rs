@@ -41,6 +41,9 @@ pub(crate) fn opaque(value: u32) -> u32 {
 
 /// Nor do its loops.
 #[inline(always)]
+pub(crate) fn keep_rolled() {}
+
+#[inline(always)]
 pub(crate) fn rolled(len: u32) -> impl Iterator<Item = usize> {
     0..len as usize
 }

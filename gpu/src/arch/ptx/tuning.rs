@@ -47,13 +47,20 @@ pub(crate) fn opaque(mut value: u32) -> u32 {
     value
 }
 
+/// Keeps the assembler from unrolling the loop that this is in.
+#[inline(always)]
+pub(crate) fn keep_rolled() {
+    // SAFETY: a hint.
+    unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) };
+}
+
 /// `0..len` for code that seldom runs, and must not take the registers of an unrolled loop.
 #[inline(always)]
 pub(crate) fn rolled(len: u32) -> impl Iterator<Item = usize> {
     let mut next = 0;
     core::iter::from_fn(move || {
-        // SAFETY: a hint, for the assembler. LLVM is held back by not knowing the index.
-        unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) };
+        // LLVM is held back by not knowing the index.
+        keep_rolled();
         let index = opaque(next);
         next = index + 1;
         (index < len).then_some(index as usize)

@@ -3,15 +3,14 @@
 //! Atomics on one address hold up the loads that share their part of the cache, so it pays to make
 //! one claim for a whole block.
 
-mod expanding;
 mod pipelined;
 
-use super::batch::Batch;
+use super::batch::{Batch, Room};
 use super::claim::claim;
 use crate::Plain;
 use crate::arch::{self, Op, Order, Shared, WARP, Word};
 use crate::launch::{Duty, Needs, Setup, Watched};
-use crate::scope::{Group, Lookback, Strip};
+use crate::scope::{Ahead, Group, Lookback, Strip};
 use crate::storage::{MAX_NEED, WithScratch};
 
 // Shared memory holds two `u64`s for each warp, and two for the block.
@@ -29,13 +28,14 @@ pub struct Tiling {
     shared: Shared,
     /// Shared memory for outputs, and the bytes of it for each thread.
     stage: (Shared, u32),
+    ahead: Ahead,
     barrier: u32,
     watched: Watched,
     duty: Duty,
 }
 
 impl Tiling {
-    pub(super) const NEEDS: Needs = Needs::block(SHARED_BYTES);
+    pub(super) const NEEDS: Needs = Needs { stages: 1, ..Needs::block(SHARED_BYTES) };
 
     /// The word that sums up a call has room for a length below this.
     pub(super) const MOST_INPUTS: usize = 1 << 56;
@@ -45,13 +45,12 @@ impl Tiling {
     }
 
     #[inline(always)]
-    pub(super) fn new(raw: WithScratch, setup: &mut Setup, has_stage: bool) -> Self {
-        let shared = setup.shared(SHARED_BYTES);
-        let stage = if has_stage { setup.stage() } else { (shared, 0) };
+    pub(super) fn new(raw: WithScratch, setup: &mut Setup) -> Self {
         Self {
             raw,
-            shared,
-            stage,
+            shared: setup.shared(SHARED_BYTES),
+            stage: setup.stage(),
+            ahead: setup.ahead(),
             barrier: setup.barrier(),
             watched: setup.watched(),
             duty: Duty::new(),
@@ -73,6 +72,17 @@ impl Tiling {
         Lookback(self.raw.scratch.wrapping_add(1))
     }
 
+    /// This warp's part of the stage, if items of `T` gain by going through it. A large one fills a sector of
+    /// memory by itself.
+    #[inline(always)]
+    fn room<T>(&self) -> Room {
+        let (first, bytes) = (arch::warp_in_block() * WARP, arch::warp_lanes() * self.stage.1);
+        let gains =
+            const { size_of::<T>() > 0 && size_of::<T>() <= 32 } && self.can_pipeline::<T, 1>();
+        let items = if gains { bytes / size_of::<T>() as u32 } else { 0 };
+        Room { slots: self.stage.0.offset(first * self.stage.1), items }
+    }
+
     /// Appends the batch that each strip of `input` gives.
     ///
     /// # Safety
@@ -80,10 +90,16 @@ impl Tiling {
     /// The thread calls it at most once, with batches of the vector's items, and the launch fails if
     /// any thread does not. There is scratch if `ORDERED`.
     #[inline(always)]
-    pub(super) unsafe fn append<const ORDERED: bool, I: Plain, B: Batch, const K: usize>(
+    pub(super) unsafe fn append<
+        const ORDERED: bool,
+        I: Plain,
+        B: Batch,
+        const K: usize,
+        const P: usize,
+    >(
         &self,
         input: &[I],
-        mut batch: impl FnMut(Strip<I, K>) -> B,
+        mut batch: impl FnMut(Strip<I, K, P>) -> B,
     ) {
         if arch::cannot_wait() {
             return;
@@ -115,21 +131,30 @@ impl Tiling {
                         if tile >= tiles {
                             break;
                         }
+                        let rest = &input[tile * tile_len..];
+                        self.ahead.of(rest.as_ptr(), tile_len, rest.len());
                     }
                     let batch = batch(if arch::deals_tiles_by_stretches() {
                         Strip::load(input, tile * tile_len + thread as usize * K, 1)
                     } else {
-                        let first = (own_warp * WARP) as usize * K + lane as usize;
+                        let first = (own_warp * WARP) as usize * K + lane as usize * P;
                         Strip::load(input, tile * tile_len + first, arch::warp_lanes() as usize)
                     });
 
-                    let (before, total) = warp.prefix_sum(batch.len());
+                    let is_whole = arch::block_threads().is_multiple_of(arch::WHOLE_WARPS);
+                    let (before, total) = if is_whole {
+                        Group::whole_warp().prefix_sum(batch.len())
+                    } else {
+                        warp.prefix_sum(batch.len())
+                    };
                     if lane == 0 {
                         self.word(SUMS + own_warp).write(total);
                     }
                     arch::muster_block(self.barrier);
                     self.check_call(call);
-                    if own_warp == 0 {
+                    if own_warp == 0 && is_whole {
+                        self.place::<ORDERED>(Group::whole_warp(), tile, tiles);
+                    } else if own_warp == 0 {
                         self.place::<ORDERED>(warp, tile, tiles);
                     }
                     // Only a look-back can give up.
@@ -140,10 +165,16 @@ impl Tiling {
                     }
 
                     let start = self.word(STARTS + own_warp).read::<usize>();
+                    let (vec, room) = (&self.raw.storage, self.room::<B::Item>());
                     if arch::deals_tiles_by_stretches() {
-                        batch.store(&self.raw.storage, Group::alone(), start + before as usize);
+                        batch.store(
+                            vec,
+                            Group::alone(),
+                            Room { items: 0, ..room },
+                            start + before as usize,
+                        );
                     } else if total > 0 {
-                        batch.store(&self.raw.storage, warp, start);
+                        batch.store(vec, warp, room, start);
                     }
                     tile += arch::block_count();
                     if !ORDERED && tile >= tiles {

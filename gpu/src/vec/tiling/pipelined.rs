@@ -87,7 +87,10 @@ impl Tiling {
                     if own_warp == 0
                         && let Some(old) = packed
                     {
-                        self.find_start(warp, STARTS, old.tile, tiles, old.sum.into());
+                        let start = self.start_in_order(warp, old.tile, tiles, old.sum.into());
+                        if lane == 0 {
+                            self.word(STARTS).write(start);
+                        }
                     }
                     arch::muster_block(self.barrier);
 
@@ -119,28 +122,9 @@ impl Tiling {
         self.duty.done();
     }
 
-    /// Leaves the first slot of a tile in `word`. Needs the first warp, whose first lane has published the tile's `sum`.
-    #[inline(always)]
-    pub(super) unsafe fn find_start(
-        &self,
-        warp: Group,
-        word: u32,
-        tile: usize,
-        tiles: usize,
-        sum: u64,
-    ) {
-        // SAFETY: a barrier has followed the last reads of the word.
-        unsafe {
-            let start = self.start_in_order(warp, tile, tiles, sum);
-            if arch::lane() == 0 {
-                self.word(word).write(start);
-            }
-        }
-    }
-
     /// Checks that the threads make one call, and gives the block its first ticket. Needs what `announce` does.
     #[inline(always)]
-    pub(super) unsafe fn begin_pipeline(&self, inputs: usize, kind: u64, tiles: usize) {
+    unsafe fn begin_pipeline(&self, inputs: usize, kind: u64, tiles: usize) {
         // SAFETY: the barrier follows the first thread's writes.
         unsafe {
             let call = self.announce::<true>(inputs, kind, tiles);
