@@ -22,3 +22,6 @@ std::vector<Case> transpose_cases();
 std::vector<Case> histogram_cases();
 std::vector<Case> vertices_cases();
 std::vector<Case> transfers_cases();
+std::vector<Case> bfs_cases();
+std::vector<Case> md_cases();
+std::vector<Case> isosurface_cases();

@@ -6,14 +6,23 @@
 
 #include "device.cuh"
 
-// Output `i` of SplitMix64 with seed 0.
-__host__ __device__ constexpr u64 mix(u64 i) {
-    u64 z = (i + 1) * 0x9E3779B97F4A7C15;
+constexpr u64 GOLDEN = 0x9E3779B97F4A7C15;
+
+// The output function of SplitMix64.
+__host__ __device__ constexpr u64 scramble(u64 z) {
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
     z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
     return z ^ (z >> 31);
 }
+
+// Output `i` of SplitMix64 with seed 0.
+__host__ __device__ constexpr u64 mix(u64 i) { return scramble((i + 1) * GOLDEN); }
 static_assert(mix(0) == 0xE220A8397B1DCDAF);
+
+// Number `i` of a stream, as the examples make them.
+__host__ __device__ constexpr u64 draw(u64 stream, u64 i) {
+    return scramble((stream << 40) + i + GOLDEN);
+}
 
 __host__ __device__ constexpr u32 hi(u64 i) { return static_cast<u32>(mix(i) >> 32); }
 __host__ __device__ constexpr u32 lo(u64 i) { return static_cast<u32>(mix(i)); }

@@ -45,6 +45,11 @@ impl Bench {
         self.shrunk(1 << bits)
     }
 
+    /// How often the inputs are halved.
+    pub fn halvings(&self) -> u32 {
+        self.shrink
+    }
+
     pub fn shrunk(&self, size: usize) -> usize {
         (size >> self.shrink).max(1)
     }

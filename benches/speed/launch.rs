@@ -5,12 +5,13 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use bench_kernels::timed::push_indices;
 use cust::prelude::*;
-use warpvec::{DeviceVec, over};
+use warpvec::{DeviceVec, Kernels, over};
 
 use crate::bench::Bench;
 
 const ITEMS: u32 = 1000;
 const ROUNDS: usize = 10_000;
+const RECORDED_ROUNDS: usize = 100;
 
 /// `if (i < count) items[atomicAdd(len, 1)] = i`, with no check of the capacity.
 const BARE_PUSH: &str = "
@@ -41,6 +42,13 @@ fn holds_each_index(mut items: Vec<u32>) -> bool {
     items.into_iter().eq(0..ITEMS)
 }
 
+fn rounds(kernels: &Kernels, output: &mut DeviceVec<u32>, count: usize) -> warpvec::Result<()> {
+    (0..count).try_for_each(|_| {
+        output.clear()?;
+        kernels.launch(push_indices, over(ITEMS as usize), (ITEMS as usize, &mut *output))
+    })
+}
+
 pub fn run(bench: &Bench) -> Result<()> {
     let device = bench.kernels.device();
     let Some(ordinal) =
@@ -51,19 +59,20 @@ pub fn run(bench: &Bench) -> Result<()> {
 
     let safe = || -> Result<_> {
         let mut output = DeviceVec::with_capacity(ITEMS as usize)?;
-        let time = bench.time(|| {
-            (0..ROUNDS).try_for_each(|_| {
-                output.clear()?;
-                bench.kernels.launch(
-                    push_indices,
-                    over(ITEMS as usize),
-                    (ITEMS as usize, &mut output),
-                )
-            })
-        })?;
+        let time = bench.time(|| rounds(&bench.kernels, &mut output, ROUNDS))?;
         ensure!(holds_each_index(output.to_vec()?), "launch, safe: the items are wrong");
         Ok(time)
     };
+    for (name, recorded) in [("replay", RECORDED_ROUNDS), ("replay-each", 1)] {
+        let mut output = DeviceVec::with_capacity(ITEMS as usize)?;
+        let mut recording =
+            bench.kernels.record(|kernels, output| rounds(kernels, output, recorded));
+        let time = bench
+            .time(|| (0..ROUNDS / recorded).try_for_each(|_| recording.replay(&mut output)))?;
+        ensure!(holds_each_index(output.to_vec()?), "launch, {name}: the items are wrong");
+        bench.report("launch", name, time);
+    }
+
     // warpvec makes its context current for each call, unless it already is, as it must be for `cust`.
     bench.report("launch", "safe", safe()?);
     let _context = Context::new(Device::get_device(ordinal?)?)?;

@@ -17,6 +17,7 @@ mod on_chip;
 #[allow(dead_code, unused_imports, reason = "no result is copied to the host")]
 #[path = "../../examples/spherical_caps/pipeline/mod.rs"]
 mod pipeline;
+mod programs;
 mod rows;
 mod scopes;
 mod tiles;
@@ -64,6 +65,7 @@ fn main() -> anyhow::Result<()> {
     multimap::run(&bench)?;
     #[cfg(feature = "cuda")]
     launch::run(&bench)?;
+    programs::run(&bench)?;
     caps::run(&bench)?;
     vertices::run(&bench)?;
     cpu::run(&bench)?;

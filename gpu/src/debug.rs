@@ -22,6 +22,18 @@ impl<T: Plain + Debug> Debug for Rows<'_, T> {
     }
 }
 
+impl<T: Plain + Debug> Debug for Rows<'_, T, Interleaved> {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> Result {
+        formatter.debug_list().entries((0..self.rows()).map(|row| self.row(row))).finish()
+    }
+}
+
+impl<T: Plain + Debug> Debug for iter::RowItems<'_, T> {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> Result {
+        formatter.debug_list().entries(self.clone()).finish()
+    }
+}
+
 impl<T: Debug> Debug for Packed<'_, T> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> Result {
         formatter.debug_list().entries((0..self.rows()).map(|row| &self[row])).finish()
@@ -59,8 +71,8 @@ macro_rules! named {
 
 named! {
     ItemsMut<T> Pusher<T> Stage<T> Tiles<T> OrderedTiles<T> Scatter<T> Popper<T> WorkQueue<T> QueuePusher<T>
-    RowPusher<T> SortedRows<T> RowsMut<T> RowMut<T>
-    PackedPusher<T> PackedMut<T> PackedItemsMut<T> ColumnsMut<T; N>
+    RowPusher<T, L> SortedRows<T> RowsMut<T, L> RowMut<T, L>
+    Balanced<T> PackedPusher<T> PackedMut<T> PackedItemsMut<T> ColumnsMut<T; N>
     Map<K, V> MapInserter<K, V> MapAssigner<K, V> MapIndexer<K> MapEraser<K, V> MapMut<K, V> MapAtomics<K, V>
     Aggregator<K, V> SharedAggregator<K, V> MultiMap<K, V>
     Arena<T> Allocator<T> Pool<T> BitSetAtomics<> LastBlock<Part, T>

@@ -24,7 +24,7 @@
 //! |---|---|---|---|
 //! | `DeviceVec` | [`Items`] | [`Pusher`], [`Stage`], [`Tiles`], [`OrderedTiles`] | [`ItemsMut`], [`Scatter`], [`Atomics`], [`Popper`], [`WorkQueue`] |
 //! | `DeviceRows` | [`Rows`] | [`RowPusher`], [`SortedRows`] | [`RowsMut`] |
-//! | `DevicePacked` | [`Packed`], [`Items`] | [`PackedPusher`] | [`PackedMut`], [`PackedItemsMut`], [`ColumnsMut`] |
+//! | `DevicePacked` | [`Packed`], [`Items`], [`Balanced`] | [`PackedPusher`] | [`PackedMut`], [`PackedItemsMut`], [`ColumnsMut`] |
 //! | `DeviceMap` | [`Map`] | [`MapInserter`], [`MapAssigner`], [`MapIndexer`], [`Aggregator`], [`SharedAggregator`] | [`MapMut`], [`MapAtomics`], [`MapEraser`] |
 //! | `DeviceSet` | [`Set`] | [`SetInserter`] | [`MapEraser`] |
 //! | `DeviceMultiMap` | [`MultiMap`] | | |
@@ -86,10 +86,14 @@ pub use map::{
     SharedAggregator, Sum,
 };
 pub use number::{Integer, Number};
-pub use packed::{ColumnsMut, Packed, PackedItemsMut, PackedMut, PackedPusher, RawPacked};
+pub use packed::{
+    Balanced, ColumnsMut, Packed, PackedItemsMut, PackedMut, PackedPusher, RawPacked,
+};
 pub use plain::Plain;
 pub use real::Real;
-pub use rows::{RawRows, RowMut, RowPusher, Rows, RowsMut, SortedRows};
+pub use rows::{
+    Contiguous, Interleaved, RawRows, RowLayout, RowMut, RowPusher, Rows, RowsMut, SortedRows,
+};
 pub use scope::{Block, Position, Team, Thread, Warp};
 pub use shared::{BlockVec, SharedArray, SharedSlice, SharedVec, WarpVec};
 pub use sort_key::SortKey;
@@ -103,19 +107,20 @@ pub use warpvec_macros::{AnyBits, MapKey, Plain, SortKey, device_println, kernel
 /// Iterators that methods return.
 pub mod iter {
     pub use crate::inline_vec::IntoIter;
+    pub use crate::rows::RowItems;
     pub use crate::scope::{Indices, Indices2d, Steps};
 }
 
 /// All that a kernel crate usually needs.
 pub mod prelude {
     pub use crate::{
-        Aggregator, Allocator, AnyBits, Arena, Atomics, BitSet, BitSetAtomics, Block, BlockVec,
-        ColumnsMut, Full, Handle, InlineVec, Items, ItemsMut, KeyIndex, LastBlock, Map,
-        MapAssigner, MapAtomics, MapEraser, MapIndexer, MapInserter, MapKey, MapMut, Max, Min,
-        MultiMap, OrderedTiles, Packed, PackedItemsMut, PackedMut, PackedPusher, Plain, Pool,
-        Popper, Position, Pusher, Real, RowPusher, Rows, RowsMut, Scatter, Set, SetInserter,
-        SharedAggregator, SharedArray, SharedSlice, SortKey, SortedRows, Stage, Sum, Thread, Tiles,
-        Value, Warp, WarpVec, WorkQueue, device_println, kernel,
+        Aggregator, Allocator, AnyBits, Arena, Atomics, Balanced, BitSet, BitSetAtomics, Block,
+        BlockVec, ColumnsMut, Full, Handle, InlineVec, Interleaved, Items, ItemsMut, KeyIndex,
+        LastBlock, Map, MapAssigner, MapAtomics, MapEraser, MapIndexer, MapInserter, MapKey,
+        MapMut, Max, Min, MultiMap, OrderedTiles, Packed, PackedItemsMut, PackedMut, PackedPusher,
+        Plain, Pool, Popper, Position, Pusher, Real, RowPusher, Rows, RowsMut, Scatter, Set,
+        SetInserter, SharedAggregator, SharedArray, SharedSlice, SortKey, SortedRows, Stage, Sum,
+        Thread, Tiles, Value, Warp, WarpVec, WorkQueue, device_println, kernel,
     };
 }
 
@@ -138,7 +143,7 @@ pub mod __private {
     pub use crate::packed::Staging;
     pub use crate::plain::{Layout, has_padding};
     pub use crate::print::{Line, Print};
-    pub use crate::rows::MAX_ROW_COUNT;
+    pub use crate::rows::{MAX_ROW_COUNT, Weave};
     pub use crate::shared::shared_bytes;
     pub use crate::sort_key::{Comparison, precedes_or_ties, radix_before};
     pub use crate::storage::{Header, LOSSY, MAX_NEED, Mark, RawStorage, WithScratch};

@@ -321,11 +321,11 @@ impl<T: fmt::Debug> core::error::Error for Full<T> {}
 
 /// Declares the raw twin of a container's views.
 macro_rules! raw_twin {
-    ($(#[$doc:meta])* $name:ident<$($type:ident),*>) => {
+    ($(#[$doc:meta])* $name:ident<$($type:ident $(= $default:ty)?),*>) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         #[repr(C)]
-        pub struct $name<$($type),*> {
+        pub struct $name<$($type $(= $default)?),*> {
             storage: $crate::storage::RawStorage,
             items: core::marker::PhantomData<($($type,)*)>,
         }

@@ -130,6 +130,17 @@ pub enum Error {
         /// The container.
         container: String,
     },
+
+    /// Work that is being recorded did something that a replay could not do again.
+    #[error("cannot {action} while work is being recorded: {reason}")]
+    #[non_exhaustive]
+    NotRecordable {
+        /// What it did.
+        action: String,
+        /// Why that cannot be, and what to do.
+        reason: &'static str,
+    },
+
     /// Something of one device was used on another.
     #[error("{what} is on {belongs_to}, but was used on {used_on}; each device needs its own")]
     #[non_exhaustive]

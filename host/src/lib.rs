@@ -54,10 +54,12 @@ mod failure;
 mod launch;
 mod map;
 mod packed;
+mod recording;
 mod rows;
 mod scratch;
 mod storage;
 mod stream;
+mod tape;
 mod vec;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -71,14 +73,16 @@ pub use error::{Error, Result};
 pub use launch::{Arg, Args, Code, Containers, Dimensions, Kernels, Shape, SharedLen, Work, over};
 pub use map::{DeviceMap, DeviceMultiMap, DeviceSet};
 pub use packed::DevicePacked;
+pub use recording::Recording;
 pub use rows::DeviceRows;
 pub use storage::PendingCheck;
 pub use stream::Stream;
 pub use vec::{DeviceVec, PinnedVec};
 #[doc(no_inline)]
 pub use warpvec_gpu::{
-    Aggregate, AnyBits, Compiled, Handle, InlineVec, Kernel, KeyIndex, MapKey, Max, Min, Number,
-    Plain, RetainKernels, RowKernels, ScanKernels, SortKernels, SortKey, Sum,
+    Aggregate, AnyBits, Compiled, Contiguous, Handle, InlineVec, Interleaved, Kernel, KeyIndex,
+    MapKey, Max, Min, Number, Plain, RetainKernels, RowKernels, RowLayout, ScanKernels,
+    SortKernels, SortKey, Sum,
 };
 pub use warpvec_macros::Containers;
 

@@ -4,7 +4,9 @@ use std::alloc::Layout;
 use std::marker::PhantomData;
 
 use warpvec_gpu::__private::{MAX_NEED, Offsets, PackItems, Staging, WithScratch};
-use warpvec_gpu::{ColumnsMut, Items, Packed, PackedItemsMut, PackedMut, PackedPusher, Plain};
+use warpvec_gpu::{
+    Balanced, ColumnsMut, Items, Packed, PackedItemsMut, PackedMut, PackedPusher, Plain,
+};
 
 use crate::algorithms::offsets_shape;
 use crate::launch::{Extent, Lending, Loan, lends};
@@ -413,5 +415,22 @@ impl<T: Plain> Arg<PackedPusher<'static, T>> for &mut DevicePacked<T> {
         };
         // The offsets may be ahead of the items.
         place_items().inspect_err(|_| _ = self.clear())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Plain> Arg<Balanced<'static, T>> for &DevicePacked<T> {
+    fn loan(&mut self) -> Loan<'_> {
+        Loan::Read(&self.storage)
+    }
+
+    fn scratch_words(&self, _: &Lending<'_>) -> usize {
+        Balanced::<T>::scratch_words(self.capacity())
+    }
+
+    fn lend(&mut self, lending: &mut Lending<'_>) -> Result<WithScratch> {
+        // SAFETY: it asked for more words than those.
+        let raw = unsafe { lending.with_zeroed(&self.storage, Balanced::<T>::ZEROED_WORDS) }?;
+        Ok(WithScratch { scratch_words: Balanced::<T>::scratch_words(self.capacity()), ..raw })
     }
 }

@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use warpvec_gpu::__private::{Header, MAX_ROW_COUNT, RowSort, WithScratch};
-use warpvec_gpu::{Plain, RowPusher, Rows, RowsMut, SortKey, SortedRows};
+use warpvec_gpu::{
+    Contiguous, Interleaved, Plain, RowLayout, RowPusher, Rows, RowsMut, SortKey, SortedRows,
+};
 
 use crate::algorithms::RowSorting;
 use crate::launch::{Extent, Lending, Loan, lends};
@@ -19,6 +21,8 @@ use crate::{Arg, Device, Error, Kernels, Result, Work};
 ///
 /// A row that is offered more than fits refuses the rest and counts them. Its neighbours are not
 /// touched, and reading the container fails with the capacity that the fullest row needed.
+///
+/// Where each thread fills or reads a row of its own, [`interleaved`](Self::interleaved) rows are faster.
 ///
 /// ```
 /// use warpvec::{Code, Device, DeviceRows, Kernels, over};
@@ -38,13 +42,13 @@ use crate::{Arg, Device, Error, Kernels, Result, Work};
 /// assert_eq!(rows.to_vecs()?, [vec![0, 2, 4], vec![1, 3]]);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-pub struct DeviceRows<T: Plain> {
+pub struct DeviceRows<T: Plain, L = Contiguous> {
     pub(crate) storage: Storage,
-    items: PhantomData<T>,
+    items: PhantomData<(T, L)>,
 }
 
-container_methods!(DeviceRows<T: Plain>);
-raw_methods!(DeviceRows<T: Plain> => RawRows);
+container_methods!(DeviceRows<T: Plain, L: RowLayout>);
+raw_methods!(DeviceRows<T: Plain, L: RowLayout> => RawRows);
 lossy_method!(
     /// A row keeps the items that came first, or under sorted insertion its smallest: a top-k.
     ///
@@ -64,10 +68,11 @@ lossy_method!(
     /// assert_eq!(least.to_vecs()?, [[2, 3, 5]]);
     /// # Ok::<(), Error>(())
     /// ```
-    DeviceRows<T: Plain>
+    DeviceRows<T: Plain, L: RowLayout>
 );
 
-struct Strided;
+/// The kind of rows whose layout has bundles of this width.
+struct Strided(usize);
 
 /// Refuses more rows than a `u32` can number, with one value to spare.
 pub(crate) fn check_row_count(rows: usize) -> Result<()> {
@@ -109,9 +114,10 @@ fn empty_rows(storage: &mut Storage) -> Result<()> {
     unsafe { storage.index.fill(&stream, 0..storage.extent * 8, 0) }
 }
 
-fn widen(storage: &mut Storage, capacity: usize) -> Result<()> {
+fn widen(storage: &mut Storage, width: usize, capacity: usize) -> Result<()> {
     let stream = storage.stream_to_write()?;
-    let items = Memory::zeroed(slots(storage.item, storage.extent, capacity)?, &stream)?;
+    let rows = storage.extent.next_multiple_of(width);
+    let items = Memory::zeroed(slots(storage.item, rows, capacity)?, &stream)?;
     check_capacity(storage.item, storage.extent, capacity)?;
     let header = storage.header()?;
     if header.need > storage.capacity as u64 {
@@ -122,9 +128,9 @@ fn widen(storage: &mut Storage, capacity: usize) -> Result<()> {
             storage.set_header(Header { need: 0, aside: 0, ..header })?;
         }
     }
-    let used = storage.extent * storage.capacity * storage.item.size();
+    let used = rows * storage.capacity * storage.item.size();
     // SAFETY: the stream is ordered for the storage, and the allocation is new.
-    unsafe { items.spread(&stream, &storage.items, used, storage.extent) }?;
+    unsafe { items.spread(&stream, &storage.items, used, rows / width) }?;
     (storage.items, storage.capacity) = (items, capacity);
     Ok(())
 }
@@ -136,7 +142,7 @@ impl Kind for Strided {
 
     fn grow(&self, storage: &mut Storage, need: usize) -> Result<()> {
         // The margin bounds the retries when each one raises the need a little.
-        widen(storage, need.max(storage.capacity + storage.capacity / 4))
+        widen(storage, self.0, need.max(storage.capacity + storage.capacity / 4))
     }
 
     /// A row may be unsettled, or count a slot that was never written.
@@ -168,12 +174,7 @@ impl<T: Plain> DeviceRows<T> {
     /// If the device has not that much memory, or there are 2^32 rows or more.
     #[track_caller]
     pub fn with_capacity_in(rows: usize, capacity: usize, device: &Device) -> Result<Self> {
-        let mut new = Self {
-            storage: Storage::new(&Strided, item_layout::<T>(), device.stream())?,
-            items: PhantomData,
-        };
-        new.reset(rows, capacity)?;
-        Ok(new)
+        Self::new(rows, capacity, device)
     }
 
     /// A copy of `rows` on the default device, with room in each for `capacity` items, or for as
@@ -211,6 +212,39 @@ impl<T: Plain> DeviceRows<T> {
             new.storage.items.upload(device.stream(), 0, &slots)?;
             new.storage.index.upload(device.stream(), 0, &lens)?;
         }
+        Ok(new)
+    }
+}
+
+impl<T: Plain> DeviceRows<T, Interleaved> {
+    /// As [`with_capacity`](DeviceRows::with_capacity), for [`Interleaved`] rows, which has an example.
+    ///
+    /// # Errors
+    ///
+    /// As for `with_capacity`.
+    #[track_caller]
+    pub fn interleaved(rows: usize, capacity: usize) -> Result<Self> {
+        Self::new(rows, capacity, &Device::get_default()?)
+    }
+
+    /// As [`interleaved`](Self::interleaved), on `device`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_capacity_in`](DeviceRows::with_capacity_in).
+    #[track_caller]
+    pub fn interleaved_in(rows: usize, capacity: usize, device: &Device) -> Result<Self> {
+        Self::new(rows, capacity, device)
+    }
+}
+
+impl<T: Plain, L: RowLayout> DeviceRows<T, L> {
+    #[track_caller]
+    fn new(rows: usize, capacity: usize, device: &Device) -> Result<Self> {
+        let storage =
+            Storage::new(const { &Strided(L::WIDTH) }, item_layout::<T>(), device.stream())?;
+        let mut new = Self { storage, items: PhantomData };
+        new.reset(rows, capacity)?;
         Ok(new)
     }
 
@@ -272,10 +306,10 @@ impl<T: Plain> DeviceRows<T> {
         unsafe {
             let slots = self.storage.items.download::<MaybeUninit<T>>(
                 &self.storage.stream_to_read(),
-                0..self.rows() * capacity,
+                0..self.rows().next_multiple_of(L::WIDTH) * capacity,
             )?;
             let row = |(row, len): (usize, usize)| {
-                slots[row * capacity..][..len].assume_init_ref().to_vec()
+                Self::items_of(&slots, L::first_slot(row, capacity), len)
             };
             Ok(lens(&self.storage)?.into_iter().enumerate().map(row).collect())
         }
@@ -288,12 +322,24 @@ impl<T: Plain> DeviceRows<T> {
     /// As for [`check`](Self::check), and if there is no such row.
     pub fn read_row(&self, row: usize) -> Result<Vec<T>> {
         self.storage.check_row(row)?;
-        let (stream, start) = (self.storage.stream_to_read(), row * self.capacity());
+        let (stream, start) = (self.storage.stream_to_read(), L::first_slot(row, self.capacity()));
         // SAFETY: the stream is the last writer's, and every slot below the row's length is written.
         unsafe {
-            let len = self.storage.index.download::<usize>(&stream, row..row + 1)?[0];
-            self.storage.items.download(&stream, start..start + len.min(self.capacity()))
+            let count = self.storage.index.download::<usize>(&stream, row..row + 1)?[0];
+            let Some(last) = count.min(self.capacity()).checked_sub(1) else {
+                return Ok(Vec::new());
+            };
+            let slots = self.storage.items.download(&stream, start..start + last * L::WIDTH + 1)?;
+            Ok(Self::items_of(&slots, 0, last + 1))
         }
+    }
+
+    /// The row whose first item is in slot `first`. Needs it to have `len` that are written.
+    unsafe fn items_of(slots: &[MaybeUninit<T>], first: usize, len: usize) -> Vec<T> {
+        // SAFETY: the slot is written.
+        Vec::from_iter(
+            (0..len).map(|index| unsafe { slots[first + index * L::WIDTH].assume_init() }),
+        )
     }
 
     /// Empties every row, and removes any fault. It neither waits nor allocates.
@@ -322,7 +368,10 @@ impl<T: Plain> DeviceRows<T> {
         let enlarged = |memory: &Memory, layout: Layout| {
             (memory.bytes() < layout.size()).then(|| Memory::zeroed(layout, &stream)).transpose()
         };
-        let items = enlarged(&storage.items, slots(storage.item, rows, capacity)?)?;
+        let items = enlarged(
+            &storage.items,
+            slots(storage.item, rows.next_multiple_of(L::WIDTH), capacity)?,
+        )?;
         check_capacity(storage.item, rows, capacity)?;
         if let Some(index) = enlarged(&storage.index, array(Layout::new::<u64>(), rows)?)? {
             storage.index = index;
@@ -344,7 +393,7 @@ impl<T: Plain> DeviceRows<T> {
     pub fn grow_to(&mut self, capacity: usize) -> Result<()> {
         self.check()?;
         if capacity > self.capacity() {
-            widen(&mut self.storage, capacity)?;
+            widen(&mut self.storage, L::WIDTH, capacity)?;
         }
         Ok(())
     }
@@ -355,17 +404,17 @@ impl<T: Plain> DeviceRows<T> {
     }
 }
 
-impl<T: Plain> Work for &DeviceRows<T> {}
+impl<T: Plain, L: RowLayout> Work for &DeviceRows<T, L> {}
 
-impl<T: Plain> Extent for &DeviceRows<T> {
+impl<T: Plain, L: RowLayout> Extent for &DeviceRows<T, L> {
     fn extent(self) -> [usize; 3] {
         [self.rows(), 1, 1]
     }
 }
 
-lends!([T: Plain] &DeviceRows<T> => Rows<'static, T>);
-lends!([T: Plain] mut DeviceRows<T> => RowPusher<'static, T>, Index);
-lends!([T: Plain] mut DeviceRows<T> => RowsMut<'static, T>, Everything, DeviceRows::lend_to_owners);
+lends!([T: Plain, L: RowLayout] &DeviceRows<T, L> => Rows<'static, T, L>);
+lends!([T: Plain, L: RowLayout] mut DeviceRows<T, L> => RowPusher<'static, T, L>, Index);
+lends!([T: Plain, L: RowLayout] mut DeviceRows<T, L> => RowsMut<'static, T, L>, Everything, DeviceRows::lend_to_owners);
 
 impl<T: SortKey> DeviceRows<T> {
     /// The scratch by which full rows keep their least items. A launch that is then undone needs none.

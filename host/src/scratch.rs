@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Mutex;
 
 use crate::storage::{Memory, array};
-use crate::{Result, Stream, lock};
+use crate::{Result, Stream, lock, tape};
 
 /// Memory for one operation at a time, which takes it away until it is queued. To hold the lock
 /// instead could deadlock a thread pool, since the CPU runs other jobs while a launch waits.
@@ -16,12 +16,15 @@ impl ScratchHome {
     /// Lends `words` for work on `stream`, which owns this. The first `zeroed` of them are zero.
     pub fn lend(&self, stream: &Stream, words: usize, zeroed: usize) -> Result<Scratch<'_>> {
         let layout = array(Layout::new::<u64>(), words)?;
-        let kept = lock(&self.0).take();
+        // A recording has scratch of its own, since it may be replayed in the middle of another thread's operation.
+        let own = tape::with(|tape| tape.scratch.remove(&ptr::from_ref(self).addr()));
+        let kept = own.unwrap_or_else(|| lock(&self.0).take());
         let memory = match kept.filter(|memory| memory.bytes() >= layout.size()) {
             // SAFETY: only this stream uses its scratch, and the range is within it.
             Some(memory) => unsafe { memory.fill(stream, 0..zeroed * 8, 0) }.map(|()| memory)?,
             None => Memory::zeroed(layout, stream)?,
         };
+        stream.queue().capture()?.inspect(|capture| capture.hold(memory.held()));
         Ok(Scratch { words: memory.address() as *mut u64, memory: Some(memory), home: self })
     }
 
@@ -50,6 +53,8 @@ impl Scratch<'_> {
 impl Drop for Scratch<'_> {
     /// Of this and any that another thread has left meanwhile, the larger is kept.
     fn drop(&mut self) {
+        let home = ptr::from_ref(self.home).addr();
+        tape::with(|tape| tape.scratch.extend(self.memory.take().map(|memory| (home, memory))));
         let (mut home, bytes) =
             (lock(&self.home.0), |memory: &Option<Memory>| memory.as_ref().map(Memory::bytes));
         if bytes(&home) < bytes(&self.memory) {

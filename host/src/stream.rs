@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::backend::{Backend, Identity, Queue};
+use crate::backend::{Address, Backend, Identity, Queue};
 use crate::scratch::{Scratch, ScratchHome};
 use crate::storage::error_of;
+use crate::tape::{self, Op};
 use crate::{Device, Result};
 
 /// A queue of work on one device. Work on different streams may overlap. Clones are cheap, and are
@@ -62,6 +63,7 @@ impl Stream {
     ///
     /// If a kernel on the GPU has failed, and no error has told of that yet.
     pub fn wait(&self) -> Result<()> {
+        tape::refuse("wait")?;
         self.queue().wait()?;
         self.tell_of_failure()
     }
@@ -96,6 +98,7 @@ impl Stream {
     ///
     /// If `work` or a kernel fails.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        tape::refuse("time work")?;
         let mut work = Some(work);
         let took =
             self.queue().time(&mut || work.take().expect("a queue calls the work once")())?;
@@ -112,6 +115,20 @@ impl Stream {
 
     pub(crate) fn queue(&self) -> &dyn Queue {
         &*self.0.queue
+    }
+
+    /// As [`Queue::fill`], and part of any recording.
+    pub(crate) unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { self.queue().fill(to, byte, bytes) }?;
+        tape::note(self, || Op::Fill { to, byte, bytes })
+    }
+
+    /// As [`Queue::copy`], and part of any recording.
+    pub(crate) unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { self.queue().copy(to, from, bytes) }?;
+        tape::note(self, || Op::Copy { to, from, bytes })
     }
 
     /// Memory for the next operation on this stream, of which the first `zeroed` words are zero.

@@ -22,6 +22,7 @@ macro_rules! kernel_crate {
     () => {
         $crate::__for_compiler!(runtime);
         $crate::__routines!(
+            Chores,
             CopyEntries,
             CopyRange,
             CountBuckets,

@@ -4,6 +4,7 @@
 
 mod bits;
 mod carry;
+mod chores;
 mod copy;
 mod exports;
 mod map;
@@ -22,6 +23,7 @@ mod tile;
 mod vec_kernels;
 
 pub use bits::{ListOnes, VisitWords};
+pub use chores::{Chore, Chores, Condition};
 pub use copy::{CopyRange, Fill};
 pub use map::{CopyEntries, FillMap, GroupByKey, GroupPass, PadMap, Rehash, Sweep};
 pub use offsets::Offsets;

@@ -3,7 +3,7 @@
 use core::ptr;
 
 use super::{Chain, Log, Needs, ParamList, Role, Setup, Watched, faults};
-use crate::arch::{self, ReadOnly};
+use crate::arch::{self, Order, ReadOnly, Word};
 use crate::plain::Layout;
 use crate::storage::{Mark, RawStorage, Shortfall};
 
@@ -98,6 +98,8 @@ pub struct Plan {
     pub step: Step,
     /// How far ahead of its own tile a block should ask the cache for the input.
     pub ahead_bytes: usize,
+    /// A word that, once it is not zero, makes the launch do nothing. Null for a launch that always runs.
+    pub gate: *const u64,
     /// The host's label for the kernel.
     pub label: u64,
     /// Where its threads learn that it has failed.
@@ -202,8 +204,11 @@ pub const fn layout_of<K: Kernel + Compiled>() -> u64 {
 #[inline(always)]
 pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>, read_only: ReadOnly) {
     let (plan, raw) = (&arguments.plan, arguments.chain());
-    // SAFETY: this is the sequence of calls that `Param` asks for.
+    // SAFETY: this is the sequence of calls that `Param` asks for. A gate closes only once all have passed it.
     unsafe {
+        if !plan.gate.is_null() && Word::load(plan.gate, Order::Relaxed) != 0 {
+            return;
+        }
         let ([x, y, z], [i, j, k]) = (arch::thread_xyz(), arch::block_xyz());
         arch::tell_thread(plan.watched, const { needs_of::<K>().barriers() > 0 });
         if x | y | z | i | j | k == 0 && !begin::<K::Chain>(plan, raw) {

@@ -4,11 +4,13 @@
 //! offsets `r` and `r + 1`. The header counts the items as a vector's does, so its `need` is the last
 //! offset unless a [`PackedPusher`] has overflowed.
 
+mod balanced;
 mod mutable;
 mod pusher;
 mod raw;
 mod read;
 
+pub use balanced::Balanced;
 pub use mutable::{ColumnsMut, PackedItemsMut, PackedMut};
 pub use pusher::{PackedPusher, Staging};
 pub use raw::RawPacked;

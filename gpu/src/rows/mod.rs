@@ -1,8 +1,9 @@
 //! The views of a `DeviceRows`.
 //!
-//! Row `r` has the `capacity` slots from `r * capacity`, and a `u64` in the index that counts every
+//! Each row has `capacity` slots, where its [`RowLayout`] puts them, and a `u64` in the index that counts every
 //! item offered to it. The header's `need` is the largest count that has passed the capacity.
 
+mod layout;
 mod least;
 mod owned;
 mod pusher;
@@ -10,11 +11,14 @@ mod raw;
 mod read;
 mod sorted;
 
+pub use layout::{Contiguous, Interleaved, RowLayout, Weave};
 pub use owned::{RowMut, RowsMut};
 pub use pusher::RowPusher;
 pub use raw::RawRows;
-pub use read::Rows;
+pub use read::{RowItems, Rows};
 pub use sorted::SortedRows;
+
+use core::marker::PhantomData;
 
 use crate::arch::{self, Op, Order, Word};
 use crate::storage::{MAX_NEED, RawStorage};
@@ -24,14 +28,16 @@ use crate::storage::{MAX_NEED, RawStorage};
 pub const MAX_ROW_COUNT: u64 = 1 << 40;
 
 /// One row of live storage.
-pub(crate) struct Row<T> {
+pub(crate) struct Row<T, L = Contiguous> {
     pub count: *mut u64,
+    /// The first of them.
     pub slots: *mut T,
     pub capacity: usize,
     need: *mut u64,
+    layout: PhantomData<L>,
 }
 
-impl<T> Row<T> {
+impl<T, L: RowLayout> Row<T, L> {
     /// Where the count stops.
     const MOST: u64 = if size_of::<T>() == 0 { MAX_NEED } else { MAX_ROW_COUNT };
 
@@ -41,10 +47,16 @@ impl<T> Row<T> {
         check_row(row, rows.extent);
         Self {
             count: rows.index.cast::<u64>().wrapping_add(row),
-            slots: rows.slot(row * rows.capacity),
+            slots: rows.slot(L::first_slot(row, rows.capacity)),
             capacity: rows.capacity,
             need: rows.need(),
+            layout: PhantomData,
         }
+    }
+
+    #[inline(always)]
+    fn slot(&self, index: usize) -> *mut T {
+        self.slots.wrapping_add(index * L::WIDTH)
     }
 
     /// Needs no other thread to be changing the row.

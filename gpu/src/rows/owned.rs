@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 use core::slice;
 
-use super::Row;
+use super::{Contiguous, Interleaved, Row, RowItems, RowLayout};
 use crate::launch::{Reads, Role, storage_param};
 use crate::scope::{InKernel, Indices};
 use crate::sort_key::insert_in_order;
@@ -34,16 +34,16 @@ use crate::{Full, Plain, SortKey, arch};
 /// assert_eq!(rows.to_vecs()?, [vec![7, 0], vec![1]]);
 /// # Ok::<(), Error>(())
 /// ```
-pub struct RowsMut<'a, T> {
+pub struct RowsMut<'a, T, L = Contiguous> {
     rows: RawStorage,
     indices: Indices,
-    scope: InKernel<'a, T>,
+    scope: InKernel<'a, (T, L)>,
 }
 
 // This launch may raise `need`, so the host copies it to `aside` beforehand.
-storage_param!(RowsMut<T: Plain>, Role { reads: Reads::NeedAside, ..Role::WRITES.told() });
+storage_param!(RowsMut<T: Plain, L: RowLayout>, Role { reads: Reads::NeedAside, ..Role::WRITES.told() });
 
-impl<T> RowsMut<'_, T> {
+impl<T, L> RowsMut<'_, T, L> {
     /// Needs live rows of `T` that are reached only by one such view in each thread.
     #[inline(always)]
     pub(super) unsafe fn new(rows: RawStorage) -> Self {
@@ -51,8 +51,8 @@ impl<T> RowsMut<'_, T> {
     }
 }
 
-impl<'a, T: Plain> Iterator for RowsMut<'a, T> {
-    type Item = (usize, RowMut<'a, T>);
+impl<'a, T: Plain, L: RowLayout> Iterator for RowsMut<'a, T, L> {
+    type Item = (usize, RowMut<'a, T, L>);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
@@ -64,7 +64,7 @@ impl<'a, T: Plain> Iterator for RowsMut<'a, T> {
     }
 }
 
-/// A row that this thread alone can reach. It dereferences to a mutable slice.
+/// A row that this thread alone can reach. Unless it is [`Interleaved`], it dereferences to a mutable slice.
 ///
 /// ```
 /// # use warpvec::*;
@@ -85,14 +85,14 @@ impl<'a, T: Plain> Iterator for RowsMut<'a, T> {
 /// assert_eq!(rows.to_vecs()?, [[1, 4, 5]]);
 /// # Ok::<(), Error>(())
 /// ```
-pub struct RowMut<'a, T> {
-    row: Row<T>,
+pub struct RowMut<'a, T, L = Contiguous> {
+    row: Row<T, L>,
     /// A copy of the row's count.
     count: u64,
     scope: InKernel<'a, T>,
 }
 
-impl<T: Plain> RowMut<'_, T> {
+impl<T: Plain, L: RowLayout> RowMut<'_, T, L> {
     #[inline(always)]
     fn set_count(&mut self, count: u64) {
         let count = count.min(Row::<T>::MOST);
@@ -117,15 +117,36 @@ impl<T: Plain> RowMut<'_, T> {
     #[inline(always)]
     pub fn push(&mut self, item: T) -> Result<usize, Full<T>> {
         let index = self.count as usize;
-        self.set_count(self.count + 1);
         if index >= self.row.capacity {
+            core::hint::cold_path();
+            self.set_count(self.count + 1);
             return Err(Full(item));
         }
+        self.count += 1;
         // SAFETY: the slot is inside this thread's row.
-        unsafe { arch::write_slot(self.row.slots.add(index), item) };
+        unsafe {
+            arch::write_slot(self.row.slot(index), item);
+            arch::write(self.row.count, self.count);
+        }
         Ok(index)
     }
 
+    /// Keeps at most the first `len` items. An overflow of the row stays on record.
+    #[inline(always)]
+    pub fn truncate(&mut self, len: usize) {
+        if len < (self.count as usize).min(self.row.capacity) {
+            self.set_count(len as u64);
+        }
+    }
+
+    /// Removes all items. An overflow of the row stays on record.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+}
+
+impl<T: Plain> RowMut<'_, T> {
     /// Inserts `item` into a row that is in order, and keeps it so.
     ///
     /// # Errors
@@ -143,19 +164,14 @@ impl<T: Plain> RowMut<'_, T> {
         self.set_count(self.count + 1);
         left_out.map_or(Ok(()), |item| Err(Full(item)))
     }
+}
 
-    /// Keeps at most the first `len` items. An overflow of the row stays on record.
+impl<T: Plain> RowMut<'_, T, Interleaved> {
+    /// The items that the row holds.
     #[inline(always)]
-    pub fn truncate(&mut self, len: usize) {
-        if len < self.len() {
-            self.set_count(len as u64);
-        }
-    }
-
-    /// Removes all items. An overflow of the row stays on record.
-    #[inline(always)]
-    pub fn clear(&mut self) {
-        self.truncate(0);
+    pub fn iter(&self) -> RowItems<'_, T> {
+        // SAFETY: the row is this thread's, and every slot below its length is written.
+        unsafe { RowItems::new(self.row.slots, (self.count as usize).min(self.row.capacity)) }
     }
 }
 

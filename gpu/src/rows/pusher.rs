@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::Row;
+use super::{Contiguous, Row, RowLayout};
 use crate::arch;
 use crate::launch::{Role, storage_param};
 use crate::scope::{Crew, Group, InKernel};
@@ -36,14 +36,14 @@ use crate::{AnyBits, Full, Plain};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Copy)]
-pub struct RowPusher<'a, T> {
+pub struct RowPusher<'a, T, L = Contiguous> {
     rows: RawStorage,
-    scope: InKernel<'a, T>,
+    scope: InKernel<'a, (T, L)>,
 }
 
-storage_param!(RowPusher<T: Plain>, Role::WRITES.told());
+storage_param!(RowPusher<T: Plain, L: RowLayout>, Role::WRITES.told());
 
-impl<T: Plain> RowPusher<'_, T> {
+impl<T: Plain, L: RowLayout> RowPusher<'_, T, L> {
     /// Needs live rows of `T` that are reached only by such views.
     #[inline(always)]
     pub(super) unsafe fn new(rows: RawStorage) -> Self {
@@ -69,7 +69,7 @@ impl<T: Plain> RowPusher<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn push(&self, row: usize, item: T) -> Result<usize, Full<T>> {
-        let row = Row::<T>::new(&self.rows, row);
+        let row = Row::<T, L>::new(&self.rows, row);
         // SAFETY: the group makes one claim, of a slot for each lane.
         let index = unsafe {
             let group = Group::converged(row.count as u64);
@@ -79,7 +79,7 @@ impl<T: Plain> RowPusher<'_, T> {
             return Err(Full(item));
         }
         // SAFETY: the slot is this thread's, and inside the row.
-        unsafe { arch::write_slot(row.slots.add(index), item) };
+        unsafe { arch::write_slot(row.slot(index), item) };
         Ok(index)
     }
 }

@@ -1,6 +1,6 @@
 //! Rows as the parameter of a kernel written by other means.
 
-use super::{RowPusher, Rows, RowsMut, SortedRows};
+use super::{Contiguous, RowLayout, RowPusher, Rows, RowsMut, SortedRows};
 use crate::storage::raw_twin;
 use crate::{Plain, SortKey};
 
@@ -34,17 +34,17 @@ raw_twin! {
     /// assert_eq!(rows.to_vecs()?, [vec![], vec![7, 7, 7]]);
     /// # Ok::<(), Error>(())
     /// ```
-    RawRows<T>
+    RawRows<T, L = Contiguous>
 }
 
-impl<T: Plain> RawRows<T> {
+impl<T: Plain, L: RowLayout> RawRows<T, L> {
     /// The view that reads.
     ///
     /// # Safety
     ///
     /// As for [`RawVec::items`](crate::RawVec::items).
     #[inline(always)]
-    pub unsafe fn rows(&self) -> Rows<'_, T> {
+    pub unsafe fn rows(&self) -> Rows<'_, T, L> {
         // SAFETY: the caller's.
         unsafe { Rows::new(self.storage) }
     }
@@ -55,7 +55,7 @@ impl<T: Plain> RawRows<T> {
     ///
     /// As for [`RawVec::items_mut`](crate::RawVec::items_mut).
     #[inline(always)]
-    pub unsafe fn rows_mut(&self) -> RowsMut<'_, T> {
+    pub unsafe fn rows_mut(&self) -> RowsMut<'_, T, L> {
         // SAFETY: the caller's.
         unsafe { RowsMut::new(self.storage) }
     }
@@ -66,11 +66,13 @@ impl<T: Plain> RawRows<T> {
     ///
     /// As for [`RawVec::atomics`](crate::RawVec::atomics).
     #[inline(always)]
-    pub unsafe fn pusher(&self) -> RowPusher<'_, T> {
+    pub unsafe fn pusher(&self) -> RowPusher<'_, T, L> {
         // SAFETY: the caller's.
         unsafe { RowPusher::new(self.storage) }
     }
+}
 
+impl<T: Plain> RawRows<T> {
     /// The view that inserts in order. No launch follows to sort the rows, so made this way it locks
     /// the row and moves its items, which is several times slower.
     ///

@@ -106,6 +106,7 @@ pub unsafe fn launch_type<K: Kernel>(blocks: u32, raw: <K::Params as ParamList>:
         stage_bytes: STAGE_BYTES,
         step: Step::Body,
         ahead_bytes: 0,
+        gate: std::ptr::null(),
         label: 0,
         // No model has a vector on the chip, and nothing else on the CPU reaches these.
         watched: Watched { watch: std::ptr::null_mut(), launch: 1 },

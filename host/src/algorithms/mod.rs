@@ -48,7 +48,7 @@ impl Kernels {
         storage: &mut Storage,
         launch: impl FnOnce(RawStorage) -> Result<()>,
     ) -> Result<()> {
-        let before = self.stream().is_cpu().then(|| storage.header()).transpose()?;
+        let before = self.stream().is_cpu().then(|| storage.header_aside()).transpose()?;
         storage.write_on(self.stream())?;
         let launched = launch(storage.raw());
         if let Some(before) = before

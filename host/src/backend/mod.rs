@@ -6,14 +6,16 @@ pub(crate) mod cuda;
 
 use std::alloc::Layout;
 use std::any::Any;
-use std::sync::Arc;
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use warpvec_gpu::__private::cpu::Dealing;
-use warpvec_gpu::__private::{Header, Plan};
+use warpvec_gpu::__private::{Arguments, Header, Plan};
+use warpvec_gpu::Kernel;
 
-use crate::Result;
 use crate::failure::{Serial, Untold};
+use crate::{Result, lock};
 
 /// An address in a device's memory.
 pub(crate) type Address = usize;
@@ -80,6 +82,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Gives up any memory that it has kept for later allocations.
     fn release(&self) {}
 
+    /// The number of a capture that another library has open on one of the device's streams, if there is one.
+    fn open_capture(&self) -> Option<u64> {
+        None
+    }
+
     /// Allocates host memory, of a size that is not zero, that the device can copy while the host goes on.
     fn pin(&self, layout: Layout) -> Result<Address>;
 
@@ -129,6 +136,75 @@ pub(crate) trait Queue: Any + Send + Sync {
     fn follow(&self, other: &dyn Queue) -> Result<()>;
     /// How long the device takes over what `work` queues.
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
+
+    /// The [`Watch`](warpvec_gpu::__private::Watch) that its launches share, if they share one.
+    fn watch(&self) -> Option<Address> {
+        None
+    }
+
+    /// Prepares launches, of this device's functions, to be queued here again and again.
+    fn graph(&self, launches: Vec<Prepared>) -> Result<Box<dyn Graph>>;
+
+    /// The capture that another library has open on it, if there is one. Work then goes to that one's graph.
+    fn capture(&self) -> Result<Option<Arc<Capture>>> {
+        Ok(None)
+    }
+}
+
+/// Something that queued work needs to stay alive.
+pub(crate) type Held = Arc<dyn Any + Send + Sync>;
+
+/// A graph that another library is making, and what lives as long as that does.
+pub(crate) struct Capture {
+    pub number: u64,
+    pub held: Mutex<Vec<Held>>,
+}
+
+impl Capture {
+    pub fn hold(&self, new: impl IntoIterator<Item = Held>) {
+        let held = &mut *lock(&self.held);
+        for new in new {
+            if !held.iter().any(|old| Arc::ptr_eq(old, &new)) {
+                held.push(new);
+            }
+        }
+    }
+}
+
+/// A launch that can be queued later.
+#[derive(Clone)]
+pub(crate) struct Prepared {
+    pub function: Arc<dyn Function>,
+    pub geometry: Geometry,
+    /// The kernel's `Arguments`.
+    arguments: Box<[MaybeUninit<u128>]>,
+}
+
+impl Prepared {
+    pub fn new<K: Kernel>(
+        function: Arc<dyn Function>,
+        geometry: Geometry,
+        arguments: &Arguments<K>,
+    ) -> Self {
+        const { assert!(align_of::<Arguments<K>>() <= align_of::<u128>()) };
+        let mut copy = Box::new_uninit_slice(size_of_val(arguments).div_ceil(size_of::<u128>()));
+        // SAFETY: the copy is large enough and aligned, and arguments are plain data.
+        unsafe { copy.as_mut_ptr().cast::<Arguments<K>>().copy_from_nonoverlapping(arguments, 1) };
+        Self { function, geometry, arguments: copy }
+    }
+
+    /// The arguments, which start with their plan.
+    pub fn arguments(&mut self) -> *mut Plan {
+        self.arguments.as_mut_ptr().cast()
+    }
+}
+
+/// Launches that are queued by one call.
+pub(crate) trait Graph: Send + Sync {
+    /// # Safety
+    ///
+    /// `queue` is the one that made it, and each launch meets the contract of [`Function::launch`].
+    unsafe fn launch(&mut self, queue: &dyn Queue) -> Result<()>;
 }
 
 /// A header on its way to the host.
@@ -184,7 +260,7 @@ impl Geometry {
 }
 
 /// A kernel that is ready to launch.
-pub(crate) trait Function: Send + Sync {
+pub(crate) trait Function: Any + Send + Sync {
     /// The largest block, which the registers that the kernel uses may limit.
     fn most_block_threads(&self) -> u32;
 

@@ -160,7 +160,7 @@ impl Lending<'_> {
         let start = self.scratch.wrapping_add(first);
         if words > 0 {
             // SAFETY: the caller's, and only this stream uses its scratch.
-            unsafe { self.kernels.stream().queue().fill(start.addr(), 0, words * 8) }?;
+            unsafe { self.kernels.stream().fill(start.addr(), 0, words * 8) }?;
         }
         Ok(start)
     }

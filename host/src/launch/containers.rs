@@ -5,8 +5,8 @@ use std::mem;
 
 use crate::storage::Storage;
 
-/// The state of a [`growing`](crate::Kernels::growing) scope: a container, a struct that derives this, or an
-/// array, `Vec` or tuple of them. A tuple has up to six, and they may be `&mut`.
+/// The state of a [`growing`](crate::Kernels::growing) scope or a [`Recording`](crate::Recording): a container, a
+/// struct that derives this, or an array, `Vec` or tuple of them. A tuple has up to six, and they may be `&mut`.
 ///
 /// ```
 /// use warpvec::{Containers, DeviceRows, DeviceVec};
@@ -28,8 +28,8 @@ pub trait Containers {
 
 /// One of the containers of a state.
 pub struct Member<'a> {
-    pub(super) storage: &'a mut Storage,
-    container: TypeId,
+    pub(crate) storage: &'a mut Storage,
+    pub(crate) container: TypeId,
 }
 
 impl<'a> Member<'a> {
@@ -38,14 +38,14 @@ impl<'a> Member<'a> {
         Self { storage, container: TypeId::of::<C>() }
     }
 
-    pub(super) fn all(state: &'a mut impl Containers) -> Vec<Self> {
+    pub(crate) fn all(state: &'a mut impl Containers) -> Vec<Self> {
         let mut members = Vec::new();
         state.list(&mut members);
         members
     }
 
     /// Swaps two of the containers, and tells whether it could: they must be two, and of one type.
-    pub(super) fn swap(members: &mut [Self], places: [usize; 2]) -> bool {
+    pub(crate) fn swap(members: &mut [Self], places: [usize; 2]) -> bool {
         let both = members.get_disjoint_mut(places).ok();
         both.filter(|[a, b]| a.container == b.container)
             .map(|[a, b]| mem::swap(a.storage, b.storage))

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use warpvec_gpu::__private::{Arguments, LOSSY, Plan, Reads, Step};
 use warpvec_gpu::Kernel;
 
-use crate::backend::{Function, Geometry};
+use crate::backend::{Function, Geometry, Prepared};
 use crate::failure::Serial;
+use crate::tape::{self, Op};
 use crate::{Result, Stream};
 
 pub(super) struct Fitted {
@@ -66,8 +67,12 @@ impl Fitted {
     ) -> Result<()> {
         let geometry = if step == Step::Body { self.geometry } else { Geometry::LONE };
         arguments.plan.step = step;
-        let (serial, arguments) = (Serial::next(is_attended), ptr::from_mut(arguments).cast());
+        let (serial, plan) = (Serial::next(is_attended), ptr::from_mut(arguments).cast());
+        // While a launch on the CPU waits, its thread can take up other work.
         // SAFETY: the caller's.
-        unsafe { self.function.launch(stream.queue(), geometry, serial, arguments) }
+        tape::aside(|| unsafe { self.function.launch(stream.queue(), geometry, serial, plan) })?;
+        tape::note(stream, || {
+            Op::Launch(Prepared::new(Arc::clone(&self.function), geometry, arguments))
+        })
     }
 }

@@ -114,6 +114,7 @@ impl Kernels {
         check_every: usize,
         step: &mut Step<'_, S>,
     ) -> Result<()> {
+        crate::tape::refuse("open a growing scope")?;
         let (mut next, mut queued, mut mended) = (0, None::<Interval>, Vec::new());
         let mut result = Ok(());
         while result.is_ok() && (next < steps || queued.is_some()) {

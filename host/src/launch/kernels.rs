@@ -12,7 +12,7 @@ use warpvec_gpu::{Compiled, Kernel};
 use super::fitted::{Duties, Fitted};
 use super::known::Known;
 use super::{Args, Code, Lending, Loan, Shape};
-use crate::backend::{Entry, Function, Identity, Program};
+use crate::backend::{Entry, Function, Identity, Prepared, Program};
 use crate::storage::{Name, Storage};
 use crate::{Device, Error, Result, Stream, lock};
 
@@ -205,7 +205,7 @@ impl Kernels {
                     }
                 }
                 Loan::Write(storage, reach) => {
-                    headers.extend(survives.then(|| storage.header()).transpose()?);
+                    headers.extend(survives.then(|| storage.header_aside()).transpose()?);
                     is_whole &= storage.is_known_whole();
                     storage.write_within(&self.stream, reach)?;
                 }
@@ -258,7 +258,7 @@ impl Kernels {
             let mut headers = headers.into_iter();
             args.each_loan(&mut |loan| match loan {
                 Loan::Write(storage, _) => {
-                    let header = headers.next().map_or_else(|| storage.header(), Ok)?;
+                    let header = headers.next().map_or_else(|| storage.header_aside(), Ok)?;
                     storage.recover(header, K::NAME)
                 }
                 _ => Ok(()),
@@ -280,6 +280,19 @@ impl Kernels {
 
     /// As [`run`](Self::run), for a caller that may look at the routine's output at once.
     unsafe fn run_as<R: Routine>(&self, shape: Shape, routine: R, is_attended: bool) -> Result<()> {
+        let fitted = self.fit_routine::<R>(shape)?;
+        let mut arguments = Arguments::<Job<R>> { plan: fitted.plan, raw: Cons(routine, ()) };
+        // SAFETY: the caller's.
+        unsafe { fitted.launch(&self.stream, fitted.plan.step, is_attended, &mut arguments) }
+    }
+
+    /// The launch that [`run`](Self::run) would queue.
+    pub(crate) fn prepare<R: Routine>(&self, shape: Shape, routine: R) -> Result<Prepared> {
+        let Fitted { function, geometry, plan } = self.fit_routine::<R>(shape)?;
+        Ok(Prepared::new(function, geometry, &Arguments::<Job<R>> { plan, raw: Cons(routine, ()) }))
+    }
+
+    fn fit_routine<R: Routine>(&self, shape: Shape) -> Result<Fitted> {
         let shape = if R::IS_SERIAL_ALONE && self.runs_alone() {
             Shape::new(1, 1)
         } else if R::NEEDS.block_threads > 0 {
@@ -290,9 +303,7 @@ impl Kernels {
         let mut fitted = self.fit(&Known::of::<Job<R>>(), shape, 0)?;
         // The library's own code is right for any dealing.
         fitted.geometry.dealing = self.stream.backend().traits().dealing;
-        let mut arguments = Arguments::<Job<R>> { plan: fitted.plan, raw: Cons(routine, ()) };
-        // SAFETY: the caller's.
-        unsafe { fitted.launch(&self.stream, fitted.plan.step, is_attended, &mut arguments) }
+        Ok(fitted)
     }
 
     /// Whether this is the CPU's fast schedule, on which a thread runs until it must wait.

@@ -45,6 +45,7 @@ impl Kernels {
         shape: Shape,
         mut args: A,
     ) -> Result<()> {
+        crate::tape::refuse("call `launch_growing`")?;
         let launched = self.launch_until_all_fits::<K, A>(shape, &mut args);
         each_written(&mut args, |storage| {
             storage.forget_old_checkpoints();

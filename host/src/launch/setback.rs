@@ -59,7 +59,8 @@ impl Setback {
         let capacities = members.iter().map(|Member { storage, .. }| {
             storage
                 .need_among(&faults, checkpoint)
-                .map(|need| next_capacity(storage, need))
+                // A need that has risen in mid-run will probably rise further, and each try repeats much work.
+                .map(|need| next_capacity(storage, need + need / 8))
                 .transpose()
         });
         let capacities = capacities.collect::<Result<Vec<_>>>()?;

@@ -21,6 +21,13 @@ pub(crate) struct Upkeep {
     pub needs_sweep: bool,
 }
 
+impl Upkeep {
+    /// Assumes the worst, after writes that the host has not seen.
+    pub fn forget(&mut self) {
+        (self.is_padded, self.needs_sweep) = (false, true);
+    }
+}
+
 /// The kind of a map whose table has this form.
 pub(super) struct Hashed(pub Form);
 

@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::backend::{Address, Allocation, Backend};
+use crate::backend::{Address, Allocation, Backend, Held};
+use crate::tape::{self, Op};
 use crate::{Error, Result, Stream};
 
 /// The layout of `count` items.
@@ -31,41 +32,71 @@ pub(crate) const fn item_layout<T>() -> Layout {
 /// The methods check their ranges. They are unsafe because they do not order streams: nothing on
 /// another may write what they read, or reach what they write.
 pub(crate) struct Memory {
-    backend: Arc<dyn Backend>,
     address: Address,
     layout: Layout,
-    /// What to give back, if the memory is its own.
-    owned: Option<Allocation>,
+    /// Missing if the memory is borrowed, or has no bytes. A graph that uses it shares this.
+    owned: Option<Arc<Owned>>,
+}
+
+/// What to give back to a device.
+struct Owned {
+    backend: Arc<dyn Backend>,
+    allocation: Allocation,
     /// Whether its address has been outside the library, so that work on any stream may use it.
     has_escaped: AtomicBool,
+    /// Whether something else is to free it after all.
+    is_given_up: AtomicBool,
+}
+
+impl Owned {
+    fn new(allocation: Allocation, stream: &Stream) -> Arc<Self> {
+        let backend = stream.backend().clone();
+        Arc::new(Self { backend, allocation, has_escaped: false.into(), is_given_up: false.into() })
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        if !*self.is_given_up.get_mut() {
+            // SAFETY: it came from the back end, and only what held this could queue more work on it.
+            unsafe { self.backend.free(self.allocation, *self.has_escaped.get_mut()) };
+        }
+    }
 }
 
 impl Memory {
     /// Memory that is zero for work on `stream`. If it is short, the stream gives up its scratch.
     pub fn zeroed(layout: Layout, stream: &Stream) -> Result<Self> {
         let allocate = || stream.backend().allocate(layout, stream.queue());
-        let owned = match (layout.size() > 0).then(allocate) {
-            Some(Err(Error::OutOfMemory { .. })) if stream.drop_scratch() => Some(allocate()?),
-            other => other.transpose()?,
+        let allocation = match (layout.size() > 0).then(allocate) {
+            // SAFETY: no bytes need no allocation.
+            None => return Ok(unsafe { Self::borrowed(0, layout) }),
+            Some(Err(Error::OutOfMemory { .. })) if stream.drop_scratch() => allocate()?,
+            Some(other) => other?,
         };
-        // SAFETY: the allocation lasts as long as this, and no bytes need none.
-        let mut memory =
-            unsafe { Self::borrowed(owned.map_or(0, |owned| owned.address), layout, stream) };
-        memory.owned = owned;
+        let (address, owned) = (allocation.address, Some(Owned::new(allocation, stream)));
+        let memory = Self { address, layout, owned };
+        stream.queue().capture()?.inspect(|capture| capture.hold(memory.held()));
+        tape::with(|tape| tape.made.extend(memory.held().map(|held| (address, held))));
+        tape::note(stream, || Op::Fill { to: address, byte: 0, bytes: layout.size() })?;
         Ok(memory)
     }
 
-    /// Needs memory of the stream's device that outlives this.
-    pub unsafe fn borrowed(address: Address, layout: Layout, stream: &Stream) -> Self {
+    /// Needs memory of a device that outlives this.
+    pub unsafe fn borrowed(address: Address, layout: Layout) -> Self {
         let address = if layout.size() > 0 { address } else { layout.align().max(16) };
-        let backend = stream.backend().clone();
-        Self { backend, address, layout, owned: None, has_escaped: false.into() }
+        Self { address, layout, owned: None }
+    }
+
+    /// What keeps the memory allocated, if it is its own.
+    pub fn held(&self) -> Option<Held> {
+        self.owned.clone().map(|owned| owned as Held)
     }
 
     /// Notes that its address is going to the user.
     pub fn escape(&self) {
         // Whatever hands the memory to the thread that drops it orders this too.
-        self.has_escaped.store(true, Ordering::Relaxed);
+        self.owned.iter().for_each(|owned| owned.has_escaped.store(true, Ordering::Relaxed));
     }
 
     pub fn address(&self) -> Address {
@@ -97,8 +128,7 @@ impl Memory {
 
     pub unsafe fn fill(&self, stream: &Stream, range: Range<usize>, byte: u8) -> Result<()> {
         // SAFETY: the range is checked, and the caller orders the streams.
-        self.locate(&range)
-            .map_or(Ok(()), |to| unsafe { stream.queue().fill(to, byte, range.len()) })
+        self.locate(&range).map_or(Ok(()), |to| unsafe { stream.fill(to, byte, range.len()) })
     }
 
     /// Copies `range` of `source`, which may be this memory elsewhere, to byte `at`.
@@ -111,7 +141,7 @@ impl Memory {
     ) -> Result<()> {
         match (self.locate(&(at..at + range.len())), source.locate(&range)) {
             // SAFETY: the ranges are checked, and the caller orders the streams.
-            (Some(to), Some(from)) => unsafe { stream.queue().copy(to, from, range.len()) },
+            (Some(to), Some(from)) => unsafe { stream.copy(to, from, range.len()) },
             _ => Ok(()),
         }
     }
@@ -129,6 +159,7 @@ impl Memory {
         if bytes == 0 {
             return Ok(());
         }
+        tape::with(|tape| tape.is_partial = true);
         // SAFETY: each row fits its part, and the caller orders the streams.
         unsafe {
             stream.queue().spread(
@@ -144,10 +175,18 @@ impl Memory {
     /// Writes `items` from item `first` on.
     pub unsafe fn upload<T: Copy>(&self, stream: &Stream, first: usize, items: &[T]) -> Result<()> {
         let range = Self::span::<T>(first, items.len());
+        let Some(to) = self.locate(&range) else { return Ok(()) };
         // SAFETY: the range is checked, and the caller orders the streams.
-        self.locate(&range).map_or(Ok(()), |to| unsafe {
-            stream.queue().upload(to, items.as_ptr().cast(), range.len())
-        })
+        let upload = |to| unsafe { stream.queue().upload(to, items.as_ptr().cast(), range.len()) };
+        if !tape::is_running() {
+            return upload(to);
+        }
+        // A replay takes the items from a copy that stays on the device.
+        let kept = tape::aside(|| Self::zeroed(Layout::for_value(items), stream))?;
+        upload(kept.address)?;
+        tape::with(|tape| tape.made.extend(kept.held().map(|held| (kept.address, held))));
+        // SAFETY: the copy is new, and as large as the range.
+        unsafe { stream.copy(to, kept.address, range.len()) }
     }
 
     /// Writes `item` to each place in `range`.
@@ -237,6 +276,9 @@ impl Memory {
         range: Range<usize>,
         to: *mut T,
     ) -> Result<()> {
+        if self.bytes() > 0 && tape::with(|tape| tape.owns(self.address)) == Some(true) {
+            tape::refuse("read its state on the host")?;
+        }
         let bytes = Self::span::<T>(range.start, range.len());
         // SAFETY: the range is checked, and the caller orders the streams.
         self.locate(&bytes)
@@ -268,24 +310,16 @@ impl Memory {
         self.owned.is_none() && self.bytes() > 0
     }
 
-    /// Needs borrowed memory that the back end can free, and that nothing else will.
-    pub unsafe fn take_ownership(&mut self) {
+    /// Needs borrowed memory that the stream's back end can free, and that nothing else will.
+    pub unsafe fn take_ownership(&mut self, stream: &Stream) {
         let (address, bytes, align) = (self.address, self.bytes(), self.layout.align());
-        self.owned = (bytes > 0).then_some(Allocation { address, bytes, align });
+        self.owned = (bytes > 0).then(|| Owned::new(Allocation { address, bytes, align }, stream));
+        self.escape();
     }
 
     /// Leaves the freeing to the caller.
     pub fn give_up(&mut self) -> Address {
-        self.owned = None;
+        self.owned.take().inspect(|owned| owned.is_given_up.store(true, Ordering::Relaxed));
         self.address
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        if let Some(allocation) = self.owned {
-            // SAFETY: it came from the back end, and only this could queue more work on it.
-            unsafe { self.backend.free(allocation, *self.has_escaped.get_mut()) };
-        }
     }
 }

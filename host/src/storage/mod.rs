@@ -5,6 +5,7 @@ mod label;
 mod linear;
 mod memory;
 mod methods;
+mod replays;
 mod undo;
 
 use std::alloc::Layout;
@@ -21,12 +22,14 @@ pub(crate) use label::Name;
 pub(crate) use linear::{Linear, enlarge, reallocate, reserve};
 pub(crate) use memory::{Memory, array, item_layout};
 pub(crate) use methods::{container_methods, lossy_method, raw_methods};
+pub(crate) use replays::Look;
+use replays::Witnesses;
 pub(crate) use undo::Checkpoint;
 pub use undo::Reach;
 use undo::Undo;
 
 use crate::map::Upkeep;
-use crate::{Device, Error, Result, Stream, lock};
+use crate::{Device, Error, Result, Stream, lock, tape};
 
 /// What differs between kinds of container, in terms of bytes.
 pub(crate) trait Kind: Sync {
@@ -79,8 +82,19 @@ struct Uses {
     readers: Vec<Stream>,
     /// The header as that write leaves it, if the host has seen it.
     header: Option<Header>,
-    /// Rises each time that the host or a launch may have looked at the contents.
-    reads: u64,
+    /// Rises each time that the host or a launch may have looked at the contents, or changed them.
+    count: u64,
+    /// The recordings that read it, and rely on its staying as it is.
+    witnesses: Witnesses,
+    /// Another library's capture that was open, on another stream, at the last write.
+    missed_capture: Option<u64>,
+}
+
+impl Uses {
+    fn new(writer: Stream, header: Option<Header>) -> Mutex<Self> {
+        let (readers, witnesses) = (Vec::new(), Witnesses::default());
+        Mutex::new(Self { writer, readers, header, count: 0, witnesses, missed_capture: None })
+    }
 }
 
 /// A container's memory. The device crate documents what each kind keeps where.
@@ -102,6 +116,8 @@ pub struct Storage {
     pub(crate) sure_len: usize,
     /// Whether the user's own launches can write it, so that nothing stays known.
     is_exposed: bool,
+    /// Whether another library's graph can, so that nothing stays known of a table either.
+    is_captured: bool,
     /// One for each checkpoint that it has joined.
     undos: Vec<Undo>,
 }
@@ -113,12 +129,7 @@ impl Storage {
         Ok(Self {
             kind,
             label: Name::Made(kind.name(), Location::caller()).label(),
-            uses: Mutex::new(Uses {
-                writer: stream.clone(),
-                readers: Vec::new(),
-                header: Some(Header::default()),
-                reads: 0,
-            }),
+            uses: Uses::new(stream.clone(), Some(Header::default())),
             header: Memory::zeroed(Layout::new::<Header>(), stream)?,
             index: Memory::zeroed(Layout::new::<()>(), stream)?,
             items: Memory::zeroed(array(item, 0)?, stream)?,
@@ -129,6 +140,7 @@ impl Storage {
             upkeep: Upkeep::default(),
             sure_len: 0,
             is_exposed: false,
+            is_captured: false,
             undos: Vec::new(),
         })
     }
@@ -153,16 +165,15 @@ impl Storage {
         // SAFETY: the stream is the last writer's.
         let [header, index, items] = [&self.header, &self.index, &self.items]
             .map(|memory| unsafe { memory.cloned(&stream) });
-        let uses =
-            Uses { writer: stream, readers: Vec::new(), header: self.known_header(), reads: 0 };
         Ok(Self {
-            uses: Mutex::new(uses),
+            uses: Uses::new(stream, self.known_header()),
             header: header?,
             index: index?,
             items: items?,
             is_index_zero: self.is_index_known_zero(),
             upkeep: self.upkeep.clone(),
             is_exposed: false,
+            is_captured: false,
             undos: Vec::new(),
             ..*self
         })
@@ -222,6 +233,7 @@ impl Storage {
     /// Orders `stream` after the last write.
     pub(crate) fn read_on(&self, stream: &Stream) -> Result<()> {
         let mut uses = self.note_read();
+        stream.queue().capture()?.inspect(|capture| capture.hold(self.held()));
         if uses.writer != *stream && !uses.readers.contains(stream) {
             check_device(self.label, &uses.writer, stream)?;
             stream.queue().follow(uses.writer.queue())?;
@@ -242,6 +254,9 @@ impl Storage {
     pub(crate) fn write_within(&mut self, stream: &Stream, reach: Reach) -> Result<()> {
         self.order_for_write(stream, reach)?;
         self.is_index_zero = false;
+        if self.is_captured {
+            self.upkeep.forget();
+        }
         if let Some(header) = self.uses_mut().header.take().filter(|seen| seen.aside < Header::CUT)
         {
             self.sure_len = stored_len(&header, self.capacity);
@@ -262,7 +277,8 @@ impl Storage {
 
     fn note_read(&self) -> MutexGuard<'_, Uses> {
         let mut uses = lock(&self.uses);
-        uses.reads += 1;
+        uses.count += 1;
+        self.note_use(&mut uses.witnesses);
         uses
     }
 
@@ -271,8 +287,9 @@ impl Storage {
     }
 
     fn order_for_write(&mut self, stream: &Stream, reach: Reach) -> Result<()> {
-        let (label, uses) = (self.label, self.uses_mut());
-        check_device(label, &uses.writer, stream)?;
+        check_device(self.label, &self.uses_mut().writer, stream)?;
+        self.note_write(stream, reach)?;
+        let uses = self.uses_mut();
         for other in uses.readers.iter().chain([&uses.writer]).filter(|&other| other != stream) {
             stream.queue().follow(other.queue())?;
         }
@@ -281,7 +298,7 @@ impl Storage {
             uses.writer = stream.clone();
         }
         // SAFETY: the stream is now ordered.
-        unsafe { self.save(stream, reach) }
+        tape::aside(|| unsafe { self.save(stream, reach) })
     }
 
     /// As `write_on`, for work that the library does not see.
@@ -311,12 +328,15 @@ impl Storage {
 
     /// The header, if that takes no wait.
     pub(crate) fn known_header(&self) -> Option<Header> {
-        self.note_read().header.filter(|_| !self.is_exposed)
+        // Work that another library captures will run with whatever the container holds then.
+        let uses = self.note_read();
+        uses.header.filter(|_| !self.is_exposed && uses.writer.backend().open_capture().is_none())
     }
 
     /// The same, for the library's own accounts.
     fn unnoted_header(&mut self) -> Option<Header> {
-        self.uses_mut().header.filter(|_| !self.is_exposed)
+        let (is_exposed, uses) = (self.is_exposed, self.uses_mut());
+        uses.header.filter(|_| !is_exposed && uses.writer.backend().open_capture().is_none())
     }
 
     pub(crate) fn header(&self) -> Result<Header> {
@@ -327,6 +347,12 @@ impl Storage {
         let header = unsafe { self.header.download(&self.stream_to_read(), 0..1) }?[0];
         lock(&self.uses).header = Some(header);
         Ok(header)
+    }
+
+    /// The header that a failed launch goes back to. A recording takes no note of this.
+    pub(crate) fn header_aside(&self) -> Result<Header> {
+        let count = lock(&self.uses).count;
+        tape::aside(|| self.header()).inspect(|_| lock(&self.uses).count = count)
     }
 
     /// Needs a header that is true of the contents.
@@ -414,6 +440,7 @@ impl Storage {
     }
 
     pub(crate) fn check_later(&self) -> Result<PendingCheck> {
+        tape::refuse("check a container")?;
         let stream = self.stream_to_read();
         // SAFETY: the stream is the last writer's.
         let header = unsafe { stream.queue().download_later(self.header.address()) }?;
@@ -423,7 +450,7 @@ impl Storage {
 
     /// Makes the contents valid, and marks them, after `kernel` failed part way through writing them.
     pub(crate) fn recover(&mut self, before: Header, kernel: &'static str) -> Result<()> {
-        let Header { mut mark, .. } = self.header()?;
+        let Header { mut mark, .. } = self.header_aside()?;
         if mark.kind == 0 {
             let origin = Name::Kernel(kernel).label();
             mark = Mark { kind: Mark::KERNEL_FAILED, origin, ..Mark::default() };

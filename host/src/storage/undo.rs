@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 use warpvec_gpu::__private::{Header, Mark};
 
 use super::{Memory, Storage};
-use crate::{Result, Stream};
+use crate::{Result, Stream, tape};
 
 /// How much of a container a write can change.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,8 +32,8 @@ pub(super) struct Undo {
     checkpoint: Weak<()>,
     /// A number of the checkpoint's choosing.
     place: usize,
-    /// The container's count of reads then.
-    reads: u64,
+    /// The container's count of uses then.
+    uses: u64,
     /// The header, if the host knew it. Otherwise the first write saves it.
     known_header: Option<Header>,
     header: Part,
@@ -100,7 +100,7 @@ impl Storage {
         let undo = Undo {
             checkpoint: Arc::downgrade(&checkpoint.0),
             place,
-            reads: self.uses_mut().reads,
+            uses: self.uses_mut().count,
             known_header,
             header: Part::of(
                 &self.header,
@@ -143,8 +143,9 @@ impl Storage {
     /// Notes that all the contents are about to be replaced. If nothing has used them since a checkpoint,
     /// work that is done again from there will not either, and they are not saved.
     pub(crate) fn forfeit(&mut self) {
-        let reads = self.uses_mut().reads;
-        for undo in self.undos.iter_mut().filter(|undo| !undo.is_written && undo.reads == reads) {
+        let (header, uses) = (self.header.address(), self.uses_mut().count);
+        tape::with(|tape| tape.usage(header).map(|usage| usage.is_forfeit |= usage.uses == 0));
+        for undo in self.undos.iter_mut().filter(|undo| !undo.is_written && undo.uses == uses) {
             // Zeros are an empty container of any kind.
             (undo.known_header, undo.is_index_zero, undo.sure_len) =
                 (Some(Header::default()), true, 0);

@@ -76,8 +76,8 @@ impl<T: Plain> Arg<WorkQueue<'static, T>> for &mut DeviceVec<T> {
         unsafe {
             let raw = lending
                 .with_zeroed(&self.storage, WorkQueue::<T>::scratch_words(self.capacity()))?;
-            let queue = lending.kernels.stream().queue();
-            queue.copy(raw.scratch.addr(), raw.storage.header.addr(), size_of::<Header>())?;
+            let stream = lending.kernels.stream();
+            stream.copy(raw.scratch.addr(), raw.storage.header.addr(), size_of::<Header>())?;
             Ok(raw)
         }
     }

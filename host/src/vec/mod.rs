@@ -179,11 +179,8 @@ impl<T: Plain> DeviceVec<T> {
         }
         // SAFETY: the caller's.
         unsafe {
-            vec.storage.items = Memory::borrowed(
-                items.expose_provenance(),
-                array(vec.storage.item, capacity)?,
-                stream,
-            );
+            let layout = array(vec.storage.item, capacity)?;
+            vec.storage.items = Memory::borrowed(items.expose_provenance(), layout);
             vec.storage.capacity = capacity;
             vec.storage.escape();
             vec.storage.set_len(len)?;

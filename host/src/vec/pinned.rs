@@ -120,6 +120,7 @@ impl<T: Plain> PinnedVec<T> {
     }
 
     fn check_device(&self, vec: &DeviceVec<T>) -> Result<()> {
+        crate::tape::refuse("copy to or from a `PinnedVec`")?;
         if self.device == vec.device() {
             return Ok(());
         }

@@ -156,6 +156,10 @@ impl Function for Body {
         let (mut watch, number) = (Watch::default(), serial.number());
         // SAFETY: the caller's, and the watch outlives the threads.
         unsafe {
+            // Only the seeded device starts threads to have them find the gate closed.
+            if self.seed.is_none() && (*arguments).gate.as_ref().is_some_and(|&gate| gate != 0) {
+                return Ok(());
+            }
             (*arguments).watched = Watched { watch: &raw mut watch, launch: number };
             let body = Launch::new(self.entry, arguments, geometry, self.seed, number);
             let Some(account) = run(body) else { return Ok(()) };

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use warpvec_gpu::__private::Header;
 
 use crate::Result;
-use crate::backend::{Address, Pending, Queue};
-use crate::failure::Untold;
+use crate::backend::{Address, Graph, Pending, Prepared, Queue};
+use crate::failure::{Serial, Untold};
 
 /// A launch tells of its own failure, so none is ever untold.
 #[derive(Default)]
@@ -83,6 +83,24 @@ impl Queue for Immediate {
         let start = Instant::now();
         work()?;
         Ok(start.elapsed())
+    }
+
+    fn graph(&self, launches: Vec<Prepared>) -> Result<Box<dyn Graph>> {
+        Ok(Box::new(launches))
+    }
+}
+
+impl Graph for Vec<Prepared> {
+    unsafe fn launch(&mut self, queue: &dyn Queue) -> Result<()> {
+        self.iter().try_for_each(|launch| {
+            // A launch that fails changes its plan.
+            let mut launch = launch.clone();
+            let arguments = launch.arguments();
+            // SAFETY: `Graph`'s contract.
+            unsafe {
+                launch.function.launch(queue, launch.geometry, Serial::next(false), arguments)
+            }
+        })
     }
 }
 

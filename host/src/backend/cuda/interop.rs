@@ -149,7 +149,7 @@ impl Stream {
     /// The driver's handle, for cuBLAS, NCCL and the like, or `None` on the CPU. It lasts as long as
     /// this stream or a clone of it.
     pub fn cuda_handle(&self) -> Option<CUstream> {
-        (self.queue() as &dyn Any).downcast_ref::<CudaStream>().map(|stream| stream.raw)
+        (self.queue() as &dyn Any).downcast_ref::<CudaStream>().map(CudaStream::share)
     }
 }
 
@@ -192,7 +192,7 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
             Ok(mut vec) => {
                 let _moved = ManuallyDrop::new(buffer);
                 // SAFETY: `cust` allocates as the back end does, and no longer owns the memory.
-                unsafe { vec.storage.items.take_ownership() };
+                unsafe { vec.storage.items.take_ownership(stream) };
                 Ok(vec)
             }
             Err(error) => Err((error, buffer)),
@@ -214,7 +214,7 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
                 belongs_to,
                 used_on: "cust".to_owned(),
             };
-            if stream.cuda_handle().is_none() {
+            if stream.is_cpu() {
                 return Err(refuse(self.device().to_string()));
             }
             if self.storage.items.is_borrowed() {

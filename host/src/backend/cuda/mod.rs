@@ -1,7 +1,9 @@
 //! A GPU, through the CUDA driver.
 
+mod capture;
 mod discovery;
 mod driver;
+mod graph;
 mod interop;
 mod panics;
 mod pending;
@@ -83,6 +85,11 @@ impl Cuda {
 
     /// Makes driver calls in this context.
     fn with<R>(&self, calls: impl FnOnce() -> Result<R, Failure>) -> Result<R> {
+        self.queueing(|| capture::relaxed(calls))
+    }
+
+    /// The same at less cost, for calls that only queue work.
+    fn queueing<R>(&self, calls: impl FnOnce() -> Result<R, Failure>) -> Result<R> {
         // SAFETY: this keeps the context alive.
         unsafe { in_context(self.context, calls) }.map_err(|failure| self.explain(failure))
     }
@@ -155,12 +162,22 @@ impl Backend for Cuda {
         // If a wait fails the context is dead, and the next call that can return an error says so.
         // SAFETY: nothing new uses it, and unless it has escaped, all that does is on the library's streams.
         let _ = self.with(|| unsafe {
-            if has_escaped { pool::free([address]) } else { self.pool.keep(address, bytes) }
+            if has_escaped {
+                // It may be from the driver's own pools, whose memory is freed with no wait.
+                capture::wait_for_context().and_then(|()| pool::free([address]))
+            } else {
+                self.pool.keep(address, bytes)
+            }
         });
     }
 
     fn release(&self) {
         let _ = self.with(|| self.pool.empty());
+    }
+
+    fn open_capture(&self) -> Option<u64> {
+        let open = self.pool.is_shared().then(|| self.queueing(|| self.pool.open_capture()));
+        open?.ok()?
     }
 
     fn pin(&self, layout: Layout) -> Result<Address> {

@@ -8,10 +8,12 @@
 
 use std::collections::BTreeMap;
 use std::mem;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use cust::sys::{CUcontext, CUstream};
 
+use super::capture;
 use super::driver::{Failure, NOT_READY, driver};
 use crate::backend::Address;
 use crate::lock;
@@ -27,6 +29,8 @@ static POOLS: Mutex<Vec<(usize, Weak<Pool>)>> = Mutex::new(Vec::new());
 /// The pool of one context. The methods that call the driver need that context to be current.
 pub(super) struct Pool {
     most_bytes: usize,
+    /// Whether any stream has ever been shared.
+    is_shared: AtomicBool,
     state: Mutex<State>,
 }
 
@@ -40,6 +44,8 @@ struct State {
     bytes: usize,
     /// Each live stream, and a time such that the work which it had then has ended.
     streams: Vec<(usize, u64)>,
+    /// Those whose handles another library has, and on which it could open a capture.
+    shared: Vec<usize>,
 }
 
 impl State {
@@ -55,8 +61,8 @@ impl Pool {
         pools.retain(|(_, pool)| pool.strong_count() > 0);
         let mut own = pools.iter().filter(|(owner, _)| *owner == context.addr());
         own.find_map(|(_, pool)| pool.upgrade()).unwrap_or_else(|| {
-            let pool =
-                Arc::new(Self { most_bytes: card_bytes / PARTS_OF_CARD, state: Mutex::default() });
+            let (most_bytes, is_shared) = (card_bytes / PARTS_OF_CARD, false.into());
+            let pool = Arc::new(Self { most_bytes, is_shared, state: Mutex::default() });
             pools.push((context.addr(), Arc::downgrade(&pool)));
             pool
         })
@@ -70,9 +76,32 @@ impl Pool {
 
     /// Counts a stream out, once it has been waited for.
     pub fn remove_stream(&self, stream: CUstream) {
-        let streams = &mut lock(&self.state).streams;
+        let State { streams, shared, .. } = &mut *lock(&self.state);
         let place = streams.iter().position(|&(raw, _)| raw == stream.addr());
         streams.swap_remove(place.expect("it was added"));
+        if !streams.iter().any(|&(raw, _)| raw == stream.addr()) {
+            shared.retain(|&raw| raw != stream.addr());
+        }
+    }
+
+    /// Notes that another library has the handle of a stream that is counted in.
+    pub fn share_stream(&self, stream: CUstream) {
+        // Whatever hands the stream to a thread that could meet its capture orders this too.
+        self.is_shared.store(true, Ordering::Relaxed);
+        lock(&self.state).shared.push(stream.addr());
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.is_shared.load(Ordering::Relaxed)
+    }
+
+    /// The number of a capture that is open on one of the streams.
+    pub fn open_capture(&self) -> Result<Option<u64>, Failure> {
+        let state = lock(&self.state);
+        // SAFETY: a stream is live until it is removed, which needs this lock.
+        let mut open =
+            state.shared.iter().map(|&stream| unsafe { capture::open_on(stream as CUstream) });
+        Ok(open.find_map(Result::transpose).transpose()?.map(|(number, _)| number))
     }
 
     /// Runs a `wait` for `stream`, and notes that its work so far has ended.
@@ -104,8 +133,16 @@ impl Pool {
         };
         for (other, ended) in &mut state.streams {
             if *other != stream.addr() && *ended < dropped {
+                let other = *other as CUstream;
                 // SAFETY: a stream is live until it is removed, which needs this lock.
-                match unsafe { driver!(cuStreamQuery(*other as CUstream)) } {
+                if state.shared.contains(&other.addr())
+                    && unsafe { capture::open_on(other) }?.is_some()
+                {
+                    // To ask after its work would spoil the capture.
+                    return Ok(None);
+                }
+                // SAFETY: the stream is live, as above.
+                match unsafe { driver!(cuStreamQuery(other)) } {
                     Err(Failure { code: NOT_READY, .. }) => return Ok(None),
                     idle => *ended = idle.map(|()| state.now)?,
                 }
@@ -146,18 +183,12 @@ impl Pool {
     }
 }
 
-/// Waits for all the work of the current context, and frees its `blocks`. With none, it does not wait.
+/// Frees `blocks` of the current context. The driver first waits for all its work.
 ///
 /// # Safety
 ///
-/// They came from the driver, and only work that is already queued uses them.
+/// They came from `cuMemAlloc` or are idle, and only work that is already queued uses them.
 pub(super) unsafe fn free(blocks: impl IntoIterator<Item = Address>) -> Result<(), Failure> {
-    let mut blocks = blocks.into_iter().peekable();
-    // SAFETY: the wait ends the work that uses them. `cuMemFree` waits too in practice, but does not promise to.
-    unsafe {
-        if blocks.peek().is_some() {
-            driver!(cuCtxSynchronize())?;
-        }
-        blocks.try_for_each(|block| driver!(cuMemFree_v2(block as u64)))
-    }
+    // SAFETY: nothing new uses them, and the call waits for what does.
+    blocks.into_iter().try_for_each(|block| unsafe { driver!(cuMemFree_v2(block as u64)) })
 }

@@ -1,5 +1,6 @@
 //! Loading PTX, and launching its kernels.
 
+use std::any::Any;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::{Arc, Mutex};
@@ -11,8 +12,8 @@ use warpvec_gpu::__private::{Plan, Watched};
 
 use super::driver::{NOT_FOUND, driver};
 use super::queue::CudaStream;
-use super::{Cuda, discovery, panics, suspects};
-use crate::backend::{Entry, Function, Geometry, Program, Queue};
+use super::{Cuda, capture, discovery, panics, suspects};
+use crate::backend::{Entry, Function, Geometry, Held, Prepared, Program, Queue};
 use crate::failure::Serial;
 use crate::{Error, Result, lock};
 
@@ -37,7 +38,7 @@ impl Drop for Loaded {
     fn drop(&mut self) {
         // SAFETY: no function holds the module, and the wait ends those that were launched.
         let _ = self.cuda.with(|| unsafe {
-            driver!(cuCtxSynchronize()).and_then(|()| driver!(cuModuleUnload(self.raw)))
+            capture::wait_for_context().and_then(|()| driver!(cuModuleUnload(self.raw)))
         });
     }
 }
@@ -190,13 +191,26 @@ impl Program for Module {
     }
 }
 
-struct CudaFunction {
+pub(super) struct CudaFunction {
     module: Arc<Loaded>,
-    raw: CUfunction,
-    name: &'static str,
+    pub raw: CUfunction,
+    pub name: &'static str,
     most_threads: u32,
     multiprocessors: u32,
     stage_bytes: u32,
+}
+
+impl CudaFunction {
+    pub fn of(launch: &Prepared) -> &Self {
+        (&*launch.function as &dyn Any).downcast_ref().expect("the function is of this device")
+    }
+}
+
+/// Where the driver finds an entry point's two parameters.
+pub(super) fn parameters(arguments: *mut Plan) -> [*mut c_void; 2] {
+    // The second only tells the compiler which memory is read-only. Any address will do.
+    static READ_ONLY: usize = 1;
+    [arguments.cast(), (&raw const READ_ONLY).cast_mut().cast()]
 }
 
 /// The largest stages that leave a multiprocessor room for all the blocks that its registers do. Below
@@ -242,13 +256,14 @@ impl Function for CudaFunction {
         arguments: *mut Plan,
     ) -> Result<()> {
         // SAFETY: the caller's.
-        CudaStream::of(queue).watch(serial, unsafe { &mut *arguments })?;
+        CudaStream::of(queue).post_to(serial, unsafe { &mut *arguments })?;
         let (cuda, stream) = (&self.module.cuda, CudaStream::of(queue).raw);
         let Geometry { grid: [x, y, z], block: [width, height, depth], shared_bytes, .. } =
             geometry;
-        // The second parameter only tells the compiler which memory is read-only. Any address will do.
-        let mut read_only = 1_usize;
-        let mut parameters = [arguments.cast::<c_void>(), (&raw mut read_only).cast()];
+        let mut parameters = parameters(arguments);
+        if let Some(capture) = queue.capture()? {
+            capture.hold([Arc::clone(&self.module) as Held]);
+        }
         // SAFETY: the caller's. The driver copies the parameters before it returns.
         let launched = unsafe {
             super::in_context(cuda.context, || {

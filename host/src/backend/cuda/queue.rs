@@ -2,20 +2,21 @@
 
 use std::any::Any;
 use std::ptr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use cust::sys::{self, CUevent, CUstream};
+use cust::sys::{self, CUevent, CUgraph, CUstream};
 use warpvec_gpu::__private::{Plan, Watch, Watched};
 
 use super::driver::{Failure, driver};
+use super::graph::CudaGraph;
 use super::relay::Relay;
 use super::watches::Post;
-use super::{Cuda, discovery, pending, suspects};
-use crate::backend::{Address, Pending, Queue};
+use super::{Cuda, capture, discovery, pending, suspects};
+use crate::backend::{Address, Capture, Graph, Pending, Prepared, Queue};
 use crate::failure::{Serial, Untold};
-use crate::{Result, lock};
+use crate::{Error, Result, lock};
 
 const NON_BLOCKING: u32 = 1;
 pub(super) const DISABLE_TIMING: u32 = 2;
@@ -30,6 +31,10 @@ pub(super) struct CudaStream {
     /// The era of the last launch, whose numbers the watch may hold.
     era: AtomicU64,
     untold: Arc<Untold>,
+    /// Whether another library has its handle.
+    is_shared: AtomicBool,
+    /// The last capture that was found open on it.
+    captured: Mutex<Weak<Capture>>,
 }
 
 // SAFETY: a stream may be used from any thread that makes its context current.
@@ -66,7 +71,35 @@ impl CudaStream {
 
     /// Needs a stream of `cuda`'s context.
     pub fn borrowing(cuda: Arc<Cuda>, stream: Arc<cust::stream::Stream>) -> Result<Self> {
-        Self::of_raw(cuda, stream.as_inner(), Some(stream))
+        Self::of_raw(cuda, stream.as_inner(), Some(stream)).inspect(|stream| _ = stream.share())
+    }
+
+    /// The handle, for another library.
+    pub fn share(&self) -> CUstream {
+        if !self.is_shared.swap(true, Ordering::Relaxed) {
+            self.cuda.pool.share_stream(self.raw);
+        }
+        self.raw
+    }
+
+    /// The capture that is open on it, and its graph.
+    fn open_capture(&self) -> Result<Option<(u64, CUgraph)>> {
+        if !self.is_shared.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        // SAFETY: the stream is live.
+        self.cuda.queueing(|| unsafe { capture::open_on(self.raw) })
+    }
+
+    /// Refuses what needs the work to run now, if that would go to another library's graph. The driver's own
+    /// refusal would spoil the capture.
+    fn check_uncaptured(&self, action: &str) -> Result<()> {
+        self.open_capture()?.map_or(Ok(()), |_| {
+            Err(Error::NotRecordable {
+                action: action.to_owned(),
+                reason: "another library is capturing the stream; do it before or after the capture",
+            })
+        })
     }
 
     fn of_raw(
@@ -76,7 +109,8 @@ impl CudaStream {
     ) -> Result<Self> {
         let (era, untold) = (AtomicU64::new(0), Arc::default());
         cuda.pool.add_stream(raw);
-        let mut stream = Self { borrowed, cuda, raw, post: None, era, untold };
+        let (is_shared, captured) = (false.into(), Mutex::default());
+        let mut stream = Self { borrowed, cuda, raw, post: None, era, untold, is_shared, captured };
         let post = stream.cuda.with(|| lock(&stream.cuda.watches).take(&stream.untold))?;
         stream.post = Some(post);
         stream.forget_launches(post).map(|()| stream)
@@ -88,7 +122,7 @@ impl CudaStream {
     }
 
     /// Gives the plan of a launch on this stream its watch and its log.
-    pub fn watch(&self, serial: Serial, plan: &mut Plan) -> Result<()> {
+    pub fn post_to(&self, serial: Serial, plan: &mut Plan) -> Result<()> {
         let post = self.post.expect("the stream was made");
         if self.era.load(Ordering::Relaxed) != serial.era() {
             self.forget_launches(post)?;
@@ -151,6 +185,7 @@ impl CudaStream {
 
 impl Queue for CudaStream {
     unsafe fn upload(&self, to: Address, from: *const u8, bytes: usize) -> Result<()> {
+        self.check_uncaptured("copy from the host")?;
         // SAFETY: `Queue`'s contract. The driver takes any memory, and the wait ends the copy before the
         // host's borrow.
         unsafe {
@@ -165,6 +200,7 @@ impl Queue for CudaStream {
     }
 
     unsafe fn download(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()> {
+        self.check_uncaptured("read a container on the host")?;
         // SAFETY: as in `upload`.
         unsafe {
             match Relay::of(self, bytes) {
@@ -178,23 +214,26 @@ impl Queue for CudaStream {
     }
 
     unsafe fn upload_pinned(&self, to: Address, from: *const u8, bytes: usize) -> Result<()> {
+        self.check_uncaptured("copy from the host")?;
         // SAFETY: `Queue`'s contract.
         self.cuda.with(|| unsafe { self.start_upload(to, from, bytes) })
     }
 
     unsafe fn download_pinned(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()> {
+        self.check_uncaptured("read a container on the host")?;
         // SAFETY: `Queue`'s contract.
         self.cuda.with(|| unsafe { self.start_download(to, from, bytes) })
     }
 
     unsafe fn download_later(&self, header: Address) -> Result<Box<dyn Pending>> {
+        self.check_uncaptured("check a container")?;
         // SAFETY: `Queue`'s contract.
         Ok(Box::new(unsafe { pending::Download::start(self, header) }?))
     }
 
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         // SAFETY: `Queue`'s contract.
-        self.cuda.with(|| unsafe {
+        self.cuda.queueing(|| unsafe {
             driver!(cuMemcpyDtoDAsync_v2(to as u64, from as u64, bytes, self.raw))
         })
     }
@@ -207,6 +246,7 @@ impl Queue for CudaStream {
         row_bytes: usize,
         rows: usize,
     ) -> Result<()> {
+        self.check_uncaptured("grow rows")?;
         let most_pitch = discovery::attribute(
             self.cuda.device,
             sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_PITCH,
@@ -249,7 +289,7 @@ impl Queue for CudaStream {
 
     unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
         // SAFETY: `Queue`'s contract.
-        self.cuda.with(|| unsafe { driver!(cuMemsetD8Async(to as u64, byte, bytes, self.raw)) })
+        self.cuda.queueing(|| unsafe { driver!(cuMemsetD8Async(to as u64, byte, bytes, self.raw)) })
     }
 
     fn untold(&self) -> &Arc<Untold> {
@@ -257,15 +297,24 @@ impl Queue for CudaStream {
     }
 
     fn wait(&self) -> Result<()> {
+        self.check_uncaptured("wait")?;
         self.cuda.with(|| self.synchronize())
     }
 
     fn follow(&self, other: &dyn Queue) -> Result<()> {
+        let other = Self::of(other);
+        if self.open_capture()?.is_none() {
+            other.check_uncaptured("use a container on a second stream")?;
+        } else if other.open_capture()?.is_none() {
+            // A graph cannot wait for work outside it.
+            return other.wait();
+        }
         // SAFETY: it is live, and of this device.
-        unsafe { self.follow_raw(Self::of(other).raw) }
+        unsafe { self.follow_raw(other.raw) }
     }
 
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        self.check_uncaptured("time work")?;
         let event = || self.cuda.with(|| Event::new(&self.cuda, 0));
         let (start, end) = (event()?, event()?);
         let mut milliseconds = 0.0;
@@ -280,6 +329,29 @@ impl Queue for CudaStream {
             })?;
         }
         Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
+    }
+
+    fn watch(&self) -> Option<Address> {
+        self.post.map(|post| post.watch)
+    }
+
+    fn graph(&self, launches: Vec<Prepared>) -> Result<Box<dyn Graph>> {
+        Ok(Box::new(CudaGraph::new(self, launches)?))
+    }
+
+    fn capture(&self) -> Result<Option<Arc<Capture>>> {
+        let Some((number, graph)) = self.open_capture()? else { return Ok(None) };
+        let mut last = lock(&self.captured);
+        if let Some(known) = last.upgrade().filter(|known| known.number == number) {
+            return Ok(Some(known));
+        }
+        let new = Arc::new(Capture { number, held: Mutex::default() });
+        // SAFETY: the graph is live while its capture is open.
+        self.cuda.with(|| unsafe { capture::tie(&new, graph) })?;
+        // Each launch of the graph uses the same numbers again.
+        self.forget_launches(self.post.expect("the stream was made"))?;
+        *last = Arc::downgrade(&new);
+        Ok(Some(new))
     }
 }
 
