@@ -209,7 +209,7 @@ void run(const char* name) {
                                });
     expect_equal("cuda", "the overflow", system.need[0] > system.capacity, false);
     const double energy = sum_over(PARTICLES, KineticEnergy{raw(system.velocities)});
-    std::fprintf(stderr, "ENERGY %f\n", energy);
+    expect_equal("cuda", "the kinetic energy", std::llround(energy), IS_SQUEEZED ? 117152 : 1015);
     report(name, "cuda", IS_SQUEEZED ? ms : ms / STEPS);
 }
 

@@ -66,7 +66,7 @@ fn molecular_dynamics(bench: &Bench, kernels: &Kernels, name: &str) -> Result<()
     })?;
     let velocities = system.velocities.to_vec()?;
     let energy: f64 = velocities.iter().map(|v| f64::from(v.length_squared()) / 2.0).sum();
-    eprintln!("ENERGY {energy}");
+    expect(bench, name, energy.round(), if is_squeezed { 117_152.0 } else { 1_015.0 })?;
     bench.report(name, "warpvec", if is_squeezed { time } else { time / steps as u32 });
     Ok(())
 }

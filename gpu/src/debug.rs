@@ -28,7 +28,7 @@ impl<T: Plain + Debug> Debug for Rows<'_, T, Interleaved> {
     }
 }
 
-impl<T: Plain + Debug> Debug for iter::RowItems<'_, T> {
+impl<T: Plain + Debug, L: RowLayout> Debug for iter::RowItems<'_, T, L> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> Result {
         formatter.debug_list().entries(self.clone()).finish()
     }

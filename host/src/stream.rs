@@ -117,17 +117,17 @@ impl Stream {
         &*self.0.queue
     }
 
-    /// As [`Queue::fill`], and part of any recording.
+    /// As [`Queue::fill_once`], and part of any recording.
     pub(crate) unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
         // SAFETY: the contract is the same.
-        unsafe { self.queue().fill(to, byte, bytes) }?;
+        unsafe { self.queue().fill_once(to, byte, bytes) }?;
         tape::note(self, || Op::Fill { to, byte, bytes })
     }
 
-    /// As [`Queue::copy`], and part of any recording.
+    /// As [`Queue::copy_once`], and part of any recording.
     pub(crate) unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         // SAFETY: the contract is the same.
-        unsafe { self.queue().copy(to, from, bytes) }?;
+        unsafe { self.queue().copy_once(to, from, bytes) }?;
         tape::note(self, || Op::Copy { to, from, bytes })
     }
 

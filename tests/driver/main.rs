@@ -16,6 +16,7 @@ mod kernels;
 mod lifetimes;
 mod pool;
 mod queueing;
+mod recordings;
 mod scopes;
 mod stand_in;
 mod transfers;

@@ -69,12 +69,9 @@ impl Condition {
         let watched = &self.watched;
         // SAFETY: both are live, and a cell always has a value.
         unsafe {
-            let has_work = if self.is_cell {
-                arch::read(watched.slot::<u32>(0)) != 0
-            } else {
-                crate::vec::len(watched) > 0
-            };
-            has_work & watched.fault(watched.need()).is_none()
+            let len = crate::vec::len(watched);
+            let is_whole = watched.fault(watched.need()).is_none();
+            is_whole & if self.is_cell { arch::read(watched.slot::<u32>(0)) != 0 } else { len > 0 }
         }
     }
 }
@@ -102,7 +99,8 @@ impl Chores {
 impl Routine for Chores {
     const NAME: &'static str = "replay";
     const SYMBOL: &'static str = crate::__symbol!(Chores);
-    const NEEDS: Needs = Needs { block_threads: 128, items_per_thread: 4, ..Needs::common(0) };
+    const NEEDS: Needs =
+        Needs { block_threads: 128, items_per_thread: 4, is_bare: true, ..Needs::common(0) };
     const IS_SERIAL_ALONE: bool = true;
 
     #[inline(always)]

@@ -27,6 +27,7 @@ macro_rules! kernel_crate {
             CopyRange,
             CountBuckets,
             Fill,
+            FindLongRow,
             GroupByKey,
             ListOnes,
             Offsets,

@@ -209,10 +209,12 @@ pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>, read_only: ReadOnly) {
         if !plan.gate.is_null() && Word::load(plan.gate, Order::Relaxed) != 0 {
             return;
         }
-        let ([x, y, z], [i, j, k]) = (arch::thread_xyz(), arch::block_xyz());
-        arch::tell_thread(plan.watched, const { needs_of::<K>().barriers() > 0 });
-        if x | y | z | i | j | k == 0 && !begin::<K::Chain>(plan, raw) {
-            return;
+        if const { !needs_of::<K>().is_bare } {
+            let ([x, y, z], [i, j, k]) = (arch::thread_xyz(), arch::block_xyz());
+            arch::tell_thread(plan.watched, const { needs_of::<K>().barriers() > 0 });
+            if x | y | z | i | j | k == 0 && !begin::<K::Chain>(plan, raw) {
+                return;
+            }
         }
         let mut setup = Setup::new(&const { needs_of::<K>() }, plan, read_only);
         let state = K::Chain::enter(raw, &mut setup);

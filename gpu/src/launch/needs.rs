@@ -39,6 +39,8 @@ pub struct Needs {
     pub resident: bool,
     /// Whether to launch no fewer either, since the kernel makes its own work.
     pub fills_device: bool,
+    /// Whether the kernel can neither fail nor pass a fault on, and so need not post itself.
+    pub is_bare: bool,
 }
 
 impl Needs {
@@ -58,6 +60,7 @@ impl Needs {
         block_threads: 0,
         resident: false,
         fills_device: false,
+        is_bare: false,
     };
 
     /// The common barrier, and shared memory for it to guard.
@@ -106,6 +109,7 @@ impl Needs {
             block_threads: max(self.block_threads, other.block_threads),
             resident: self.resident | other.resident,
             fills_device: self.fills_device | other.fills_device,
+            is_bare: self.is_bare | other.is_bare,
         }
     }
 }

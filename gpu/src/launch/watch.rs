@@ -44,7 +44,7 @@ impl Default for Watch {
 
 impl Watch {
     /// The bytes at its start that must be zeroed before a launch's number is used again, as in a graph.
-    pub const NUMBERED_BYTES: usize = core::mem::offset_of!(Self, cause);
+    pub const NUMBERED_BYTES: usize = core::mem::offset_of!(Self, count);
 
     /// What a [`Step::Blame`](super::Step::Blame) has found.
     pub fn cause(&self) -> Mark {

@@ -3,6 +3,7 @@
 //! Each row has `capacity` slots, where its [`RowLayout`] puts them, and a `u64` in the index that counts every
 //! item offered to it. The header's `need` is the largest count that has passed the capacity.
 
+mod items;
 mod layout;
 mod least;
 mod owned;
@@ -11,11 +12,12 @@ mod raw;
 mod read;
 mod sorted;
 
+pub use items::RowItems;
 pub use layout::{Contiguous, Interleaved, RowLayout, Weave};
 pub use owned::{RowMut, RowsMut};
 pub use pusher::RowPusher;
 pub use raw::RawRows;
-pub use read::{RowItems, Rows};
+pub use read::Rows;
 pub use sorted::SortedRows;
 
 use core::marker::PhantomData;

@@ -169,7 +169,7 @@ impl<T: Plain> RowMut<'_, T> {
 impl<T: Plain> RowMut<'_, T, Interleaved> {
     /// The items that the row holds.
     #[inline(always)]
-    pub fn iter(&self) -> RowItems<'_, T> {
+    pub fn iter(&self) -> RowItems<'_, T, Interleaved> {
         // SAFETY: the row is this thread's, and every slot below its length is written.
         unsafe { RowItems::new(self.row.slots, (self.count as usize).min(self.row.capacity)) }
     }

@@ -1,18 +1,17 @@
 //! Reading rows.
 
-use core::iter::FusedIterator;
 use core::marker::PhantomData;
 use core::ops::Index;
 use core::slice;
 
-use super::{Contiguous, Interleaved, Row, RowLayout, Weave};
+use super::{Contiguous, Row, RowItems, RowLayout};
 use crate::launch::{Role, storage_param};
 use crate::scope::Crew;
 use crate::storage::RawStorage;
-use crate::{Plain, Team, arch};
+use crate::{Plain, Team};
 
-/// The rows of a `DeviceRows`, to read: `rows[r]` is a slice, or if they are [`Interleaved`], `rows.row(r)`
-/// is an iterator. The host passes `&rows`.
+/// The rows of a `DeviceRows`, to read: `rows[r]` is a slice, unless they are
+/// [`Interleaved`](crate::Interleaved), and `rows.row(r)` is an iterator. The host passes `&rows`.
 ///
 /// ```
 /// # use warpvec::*;
@@ -54,16 +53,16 @@ impl<T, L> Rows<'_, T, L> {
     }
 }
 
-impl<'a, T: Plain> Rows<'a, T, Interleaved> {
-    /// The items of `row`. [`Interleaved`] has an example.
+impl<'a, T: Plain, L: RowLayout> Rows<'a, T, L> {
+    /// The items of `row`, by value. [`Interleaved`](crate::Interleaved) has an example.
     ///
     /// # Panics
     ///
     /// If there is no such row.
     #[inline(always)]
     #[track_caller]
-    pub fn row(&self, row: usize) -> RowItems<'a, T> {
-        let row = Row::<T, Interleaved>::new(&self.rows, row);
+    pub fn row(&self, row: usize) -> RowItems<'a, T, L> {
+        let row = Row::<T, L>::new(&self.rows, row);
         // SAFETY: nothing changes the row while the view lasts, and every slot below its length is written.
         unsafe { RowItems::new(row.slots, row.len()) }
     }
@@ -89,56 +88,3 @@ impl<T> Index<usize> for Rows<'_, T> {
         unsafe { slice::from_raw_parts(row.slots, row.len()) }
     }
 }
-
-/// The items of an [`Interleaved`] row, by value. `nth` takes one step.
-#[derive(Clone)]
-pub struct RowItems<'a, T> {
-    /// The first of those that are left. It is loaded a step early, so that what a loop then loads by each item
-    /// does not wait for two loads in turn.
-    next: Option<T>,
-    /// Where that one was.
-    at: *const T,
-    len: usize,
-    items: PhantomData<&'a [T]>,
-}
-
-impl<T: Plain> RowItems<'_, T> {
-    /// Needs `len` interleaved items from `at` on, which nothing changes meanwhile.
-    #[inline(always)]
-    pub(super) unsafe fn new(at: *const T, len: usize) -> Self {
-        // SAFETY: there is a first item.
-        let next = (len > 0).then(|| unsafe { arch::read_slot(at) });
-        Self { next, at, len, items: PhantomData }
-    }
-}
-
-impl<T: Plain> Iterator for RowItems<'_, T> {
-    type Item = T;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<T> {
-        let item = self.next?;
-        // SAFETY: the rest follow this item.
-        *self = unsafe { Self::new(self.at.wrapping_add(Interleaved::WIDTH), self.len - 1) };
-        Some(item)
-    }
-
-    #[inline(always)]
-    fn nth(&mut self, n: usize) -> Option<T> {
-        let skipped = n.min(self.len);
-        // SAFETY: the rest follow those items.
-        *self = unsafe {
-            Self::new(self.at.wrapping_add(skipped * Interleaved::WIDTH), self.len - skipped)
-        };
-        self.next()
-    }
-
-    #[inline(always)]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.len, Some(self.len))
-    }
-}
-
-impl<T: Plain> ExactSizeIterator for RowItems<'_, T> {}
-
-impl<T: Plain> FusedIterator for RowItems<'_, T> {}

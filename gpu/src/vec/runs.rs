@@ -46,6 +46,20 @@ fn ended_early() -> ! {
 #[inline(always)]
 unsafe fn stage<Run: Iterator<Item: Copy>>(run: Run, len: u32, slots: Shared) {
     let mut stored = 0;
+    if option_env!("RUNV").is_some() && const { size_of::<Run>() <= 16 } && len <= 3 {
+        // TUNING
+        let mut run = run;
+        unrolled!(k < 3 => {
+            if let Some(item) = run.next() && (k as u32) < len {
+                unsafe { slots.offset(k as u32 * size_of::<Run::Item>() as u32).write(item) };
+                stored += 1;
+            }
+        });
+        if stored < len {
+            ended_early()
+        }
+        return;
+    }
     // Over a range or a slice, this is a counted loop with no other test.
     run.take(len as usize).for_each(
         #[inline(always)]

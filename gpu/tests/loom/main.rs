@@ -11,6 +11,7 @@
 
 #![cfg(loom)]
 
+mod balanced;
 mod last_block;
 mod launch;
 mod map;

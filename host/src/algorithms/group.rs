@@ -124,7 +124,7 @@ impl Kernels {
         shifts: &[u32],
         workspace: &Workspace,
     ) -> Result<()> {
-        let (packed, most, queue) = (rows.raw(), pairs.len_bound(), self.stream().queue());
+        let (packed, most, stream) = (rows.raw(), pairs.len_bound(), self.stream());
         let (mut source, mut grouped_to) = (pairs.storage.raw(), bits);
         let mut from = Pairs {
             rows: source.items.wrapping_add(offset_of!((u32, R::Item), 0)),
@@ -162,9 +162,9 @@ impl Kernels {
             // the number of pairs that have a row in the header, as the length for the next pass.
             unsafe {
                 if buckets == workspace.buckets {
-                    queue.fill(buckets.addr(), 0, len * 8)?;
+                    stream.fill(buckets.addr(), 0, len * 8)?;
                 }
-                queue.fill(workspace.scan.addr(), 0, scan_words * 8)?;
+                stream.fill(workspace.scan.addr(), 0, scan_words * 8)?;
                 self.run(tiles(most, CountBuckets::TILE), CountBuckets(pass))?;
                 self.run(scan_shape, scan)?;
                 self.run(

@@ -68,8 +68,9 @@ pub(crate) struct Traits {
 pub(crate) trait Backend: Any + Send + Sync {
     fn traits(&self) -> &Traits;
 
-    /// Allocates a size that is not zero, aligned to at least 16 bytes. `queue` zeroes it.
-    fn allocate(&self, layout: Layout, queue: &dyn Queue) -> Result<Allocation>;
+    /// Allocates a size that is not zero, aligned to at least 16 bytes. Work on `queue` can use it at
+    /// once, and if it `is_zeroed` finds zeros.
+    fn allocate(&self, layout: Layout, queue: &dyn Queue, is_zeroed: bool) -> Result<Allocation>;
 
     /// Takes back an allocation that queued work may still use. It `has_escaped` if its address has been
     /// outside the library, and then all the device's work is waited for.
@@ -115,7 +116,8 @@ pub(crate) trait Queue: Any + Send + Sync {
     unsafe fn download_pinned(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()>;
     /// Starts a download that the host can look in on.
     unsafe fn download_later(&self, header: Address) -> Result<Box<dyn Pending>>;
-    unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()>;
+    /// No recording does it again. All but a back end use `Stream::copy`.
+    unsafe fn copy_once(&self, to: Address, from: Address, bytes: usize) -> Result<()>;
     /// Copies `rows` rows that lie end to end, to rows that lie `to_pitch` bytes apart.
     unsafe fn spread(
         &self,
@@ -125,7 +127,8 @@ pub(crate) trait Queue: Any + Send + Sync {
         row_bytes: usize,
         rows: usize,
     ) -> Result<()>;
-    unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()>;
+    /// Likewise, all but a back end use `Stream::fill`.
+    unsafe fn fill_once(&self, to: Address, byte: u8, bytes: usize) -> Result<()>;
 
     /// Its launches that failed after they had returned. A wait, a download or a poll brings this up to date.
     fn untold(&self) -> &Arc<Untold>;

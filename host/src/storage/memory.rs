@@ -67,7 +67,15 @@ impl Drop for Owned {
 impl Memory {
     /// Memory that is zero for work on `stream`. If it is short, the stream gives up its scratch.
     pub fn zeroed(layout: Layout, stream: &Stream) -> Result<Self> {
-        let allocate = || stream.backend().allocate(layout, stream.queue());
+        let memory = Self::new(layout, stream, true)?;
+        if layout.size() > 0 {
+            tape::note(stream, || Op::Fill { to: memory.address, byte: 0, bytes: layout.size() })?;
+        }
+        Ok(memory)
+    }
+
+    fn new(layout: Layout, stream: &Stream, is_zeroed: bool) -> Result<Self> {
+        let allocate = || stream.backend().allocate(layout, stream.queue(), is_zeroed);
         let allocation = match (layout.size() > 0).then(allocate) {
             // SAFETY: no bytes need no allocation.
             None => return Ok(unsafe { Self::borrowed(0, layout) }),
@@ -78,7 +86,6 @@ impl Memory {
         let memory = Self { address, layout, owned };
         stream.queue().capture()?.inspect(|capture| capture.hold(memory.held()));
         tape::with(|tape| tape.made.extend(memory.held().map(|held| (address, held))));
-        tape::note(stream, || Op::Fill { to: address, byte: 0, bytes: layout.size() })?;
         Ok(memory)
     }
 
@@ -182,9 +189,8 @@ impl Memory {
             return upload(to);
         }
         // A replay takes the items from a copy that stays on the device.
-        let kept = tape::aside(|| Self::zeroed(Layout::for_value(items), stream))?;
+        let kept = Self::new(Layout::for_value(items), stream, false)?;
         upload(kept.address)?;
-        tape::with(|tape| tape.made.extend(kept.held().map(|held| (kept.address, held))));
         // SAFETY: the copy is new, and as large as the range.
         unsafe { stream.copy(to, kept.address, range.len()) }
     }
@@ -251,7 +257,7 @@ impl Memory {
     pub unsafe fn cloned_start(&self, stream: &Stream, bytes: usize) -> Result<Self> {
         let layout =
             Layout::from_size_align(bytes, self.layout.align()).expect("it is part of this");
-        let copy = Self::zeroed(layout, stream)?;
+        let copy = Self::new(layout, stream, false)?;
         // SAFETY: the caller orders `stream`, and the copy is new.
         unsafe { copy.copy(stream, 0, self, 0..bytes) }.map(|()| copy)
     }

@@ -77,6 +77,12 @@ pub struct Function {
     pub most_shared_bytes: u32,
 }
 
+/// A chain of launches, each a function and its parameter.
+pub struct Graph {
+    pub gpu: usize,
+    pub nodes: Vec<(Handle, Vec<usize>)>,
+}
+
 /// What a launch does in place of running its kernel.
 #[derive(Clone, Copy)]
 pub enum Script {
@@ -103,6 +109,7 @@ pub struct Machine {
     pub allocations: BTreeMap<usize, Allocation>,
     pub streams: HashMap<Handle, Stream>,
     pub events: HashMap<Handle, Event>,
+    pub graphs: HashMap<Handle, Graph>,
     pub modules: HashMap<Handle, Module>,
     pub functions: HashMap<Handle, Function>,
     /// The work that the host has waited for.
@@ -277,6 +284,7 @@ impl Machine {
             ("allocations", self.live_allocations(gpu).count()),
             ("streams", self.streams.values().filter(|stream| stream.gpu == gpu).count() - 1),
             ("events", self.events.values().filter(|event| event.gpu == gpu).count()),
+            ("graphs", self.graphs.values().filter(|graph| graph.gpu == gpu).count()),
             ("modules", self.modules.values().filter(|module| module.gpu == gpu).count()),
         ];
         let is_clean = self.gpus[gpu].fault.is_some() || left.iter().all(|&(_, count)| count == 0);

@@ -124,7 +124,8 @@ impl Driver {
         machine.streams.values().for_each(|stream| machine.done.join(&stream.clock));
     }
 
-    /// The calls that `work` makes, apart from those that change or ask for the current context.
+    /// The calls that `work` makes, apart from those that change or ask for the current context, or after
+    /// a capture.
     pub fn calls_of(
         &self,
         work: impl FnOnce() -> warpvec::Result<()>,
@@ -132,7 +133,7 @@ impl Driver {
         let first = self.machine().calls.len();
         work()?;
         let mut calls = self.machine().calls[first..].to_vec();
-        calls.retain(|call| !call.contains("Current"));
+        calls.retain(|call| !call.contains("Current") && !call.contains("Capture"));
         Ok(calls)
     }
 

@@ -5,10 +5,12 @@ mod bare;
 #[cfg(feature = "cuda")]
 mod buffers;
 #[cfg(feature = "cuda")]
+mod captures;
+#[cfg(feature = "cuda")]
 mod contexts;
 
 #[cfg(feature = "cuda")]
-use {bare::*, buffers::*, contexts::*};
+use {bare::*, buffers::*, captures::*, contexts::*};
 
 crate::harness::tests! {
     [cust cuda]:
@@ -28,4 +30,11 @@ crate::harness::tests! {
         a_raw_aggregate_starts_from_its_identity_whoever_made_the_map,
         raw_packed_rows_pass_through_a_bare_launch,
         a_bare_launch_reads_every_kind_of_container;
+    // An open capture makes other threads' calls through `cust` fail.
+    [cust cuda_process]:
+        captured_launches_run_with_the_contents_of_each_time,
+        a_capture_survives_all_other_work_and_drops,
+        what_a_capture_cannot_hold_is_refused_and_does_not_spoil_it,
+        a_panic_in_one_launch_of_a_graph_spares_the_next;
+    [cust cuda_card]: a_graph_keeps_what_it_uses_and_then_frees_it, a_drop_waits_for_work_that_has_the_address;
 }

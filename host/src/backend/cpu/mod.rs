@@ -76,7 +76,7 @@ impl Backend for Cpu {
         &self.traits
     }
 
-    fn allocate(&self, layout: Layout, _: &dyn Queue) -> Result<Allocation> {
+    fn allocate(&self, layout: Layout, _: &dyn Queue, _: bool) -> Result<Allocation> {
         Ok(Allocation { address: self.pin(layout)?, bytes: layout.size(), align: layout.align() })
     }
 

@@ -42,7 +42,7 @@ impl Queue for Immediate {
         Ok(Box::new(unsafe { (header as *const Header).read() }))
     }
 
-    unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
+    unsafe fn copy_once(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         // SAFETY: `Queue`'s contract.
         unsafe { self.upload(to, from as *const u8, bytes) }
     }
@@ -57,11 +57,11 @@ impl Queue for Immediate {
     ) -> Result<()> {
         // SAFETY: `Queue`'s contract.
         (0..rows).try_for_each(|row| unsafe {
-            self.copy(to + row * to_pitch, from + row * row_bytes, row_bytes)
+            self.copy_once(to + row * to_pitch, from + row * row_bytes, row_bytes)
         })
     }
 
-    unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
+    unsafe fn fill_once(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
         // SAFETY: `Queue`'s contract.
         unsafe { ptr::write_bytes(to as *mut u8, byte, bytes) };
         Ok(())

@@ -146,15 +146,19 @@ impl Backend for Cuda {
         &self.traits
     }
 
-    fn allocate(&self, layout: Layout, queue: &dyn Queue) -> Result<Allocation> {
+    fn allocate(&self, layout: Layout, queue: &dyn Queue, is_zeroed: bool) -> Result<Allocation> {
         let (stream, wanted) = (queue::CudaStream::of(queue).raw, layout.size());
         let (address, bytes) = match self.with(|| self.pool.take(wanted, stream))? {
             Some(block) => block,
             None => (self.allocate_anew(wanted)?, wanted),
         };
         let allocation = Allocation { address, bytes, align: layout.align() };
-        // SAFETY: any earlier work on the block has ended or is on this stream, and it is not yet shared.
-        unsafe { queue.fill(address, 0, wanted).inspect_err(|_| self.free(allocation, false)) }?;
+        if is_zeroed {
+            // SAFETY: any earlier work on the block has ended or is on this stream, and it is not yet shared.
+            unsafe {
+                queue.fill_once(address, 0, wanted).inspect_err(|_| self.free(allocation, false))
+            }?;
+        }
         Ok(allocation)
     }
 

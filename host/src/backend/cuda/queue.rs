@@ -118,7 +118,7 @@ impl CudaStream {
 
     fn forget_launches(&self, post: Post) -> Result<()> {
         // SAFETY: only this stream uses its watch.
-        unsafe { self.fill(post.watch, 0, size_of::<Watch>()) }
+        unsafe { self.fill_once(post.watch, 0, size_of::<Watch>()) }
     }
 
     /// Gives the plan of a launch on this stream its watch and its log.
@@ -231,7 +231,7 @@ impl Queue for CudaStream {
         Ok(Box::new(unsafe { pending::Download::start(self, header) }?))
     }
 
-    unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
+    unsafe fn copy_once(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         // SAFETY: `Queue`'s contract.
         self.cuda.queueing(|| unsafe {
             driver!(cuMemcpyDtoDAsync_v2(to as u64, from as u64, bytes, self.raw))
@@ -255,7 +255,7 @@ impl Queue for CudaStream {
             // Rows of gigabytes are few.
             // SAFETY: `Queue`'s contract.
             return (0..rows).try_for_each(|row| unsafe {
-                self.copy(to + row * to_pitch, from + row * row_bytes, row_bytes)
+                self.copy_once(to + row * to_pitch, from + row * row_bytes, row_bytes)
             });
         }
         let copy = sys::CUDA_MEMCPY2D {
@@ -287,7 +287,7 @@ impl Queue for CudaStream {
         })
     }
 
-    unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
+    unsafe fn fill_once(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
         // SAFETY: `Queue`'s contract.
         self.cuda.queueing(|| unsafe { driver!(cuMemsetD8Async(to as u64, byte, bytes, self.raw)) })
     }

@@ -15,8 +15,10 @@ use super::queue::CudaStream;
 use crate::backend::{Address, Backend, Queue};
 use crate::{Result, lock};
 
-/// Large enough to pay for handing it to the cores, and small enough to stay in their cache.
-const CHUNK_BYTES: usize = 4 << 20;
+/// The least part of a copy that pays for waking the cores.
+const LEAST_PART_BYTES: usize = 4 << 20;
+/// The most. A long copy wakes them less often so, and its first and last parts, which overlap nothing, stay short.
+const CHUNK_BYTES: usize = 16 << 20;
 /// What one core takes of a chunk at a time.
 const PIECE_BYTES: usize = 256 << 10;
 const TWO_CHUNKS: Layout = Layout::new::<[[u8; CHUNK_BYTES]; 2]>();
@@ -47,7 +49,7 @@ unsafe fn copy_on_all_cores(to: *mut u8, from: *const u8, bytes: usize) {
 impl<'a> Relay<'a> {
     /// A relay for a copy of `bytes`, unless that is small, or no memory can be pinned.
     pub fn of(stream: &'a CudaStream, bytes: usize) -> Option<Self> {
-        if bytes <= TWO_CHUNKS.size() {
+        if bytes <= 2 * LEAST_PART_BYTES {
             return None;
         }
         let kept = lock(&stream.cuda.relay).take();
@@ -56,9 +58,10 @@ impl<'a> Relay<'a> {
 
     /// Each part of a copy of `bytes`: where it starts, its size, and the chunk that it goes through.
     fn parts(&self, bytes: usize) -> impl Iterator<Item = (usize, usize, *mut u8)> + use<> {
-        let chunks = self.chunks;
-        (0..bytes).step_by(CHUNK_BYTES).map(move |start| {
-            (start, CHUNK_BYTES.min(bytes - start), (chunks + start % TWO_CHUNKS.size()) as *mut u8)
+        let (chunks, part) =
+            (self.chunks, (bytes / 16).next_power_of_two().clamp(LEAST_PART_BYTES, CHUNK_BYTES));
+        (0..bytes).step_by(part).map(move |start| {
+            (start, part.min(bytes - start), (chunks + start / part % 2 * CHUNK_BYTES) as *mut u8)
         })
     }
 

@@ -49,6 +49,10 @@ functions! {
     }
 
     fn cuMemFree_v2(address: usize) |machine, gpu| {
+        // It waits for all the work, unless the memory is from the stream-ordered allocator.
+        if machine.allocations.get(&address).is_some_and(|memory| memory.space == Space::Device) {
+            machine.wait_for(gpu, &machine.all_work(gpu))?;
+        }
         machine.free(gpu, address, false)?;
     }
 

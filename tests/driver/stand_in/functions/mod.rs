@@ -2,6 +2,7 @@
 //! to a result is a reference.
 
 mod devices;
+mod graphs;
 mod memory;
 mod modules;
 mod streams;

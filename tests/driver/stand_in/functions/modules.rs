@@ -78,6 +78,19 @@ fn run(machine: &mut Machine, work: &Work, symbol: &str, words: &[usize]) -> Ver
     Ok(())
 }
 
+pub fn launch(
+    machine: &mut Machine,
+    gpu: usize,
+    function: Handle,
+    stream: Handle,
+    words: &[usize],
+) -> Verdict {
+    let (function, work) =
+        (function_in(machine, gpu, function)?.clone(), machine.queue(gpu, stream)?);
+    machine.modules.entry(function.module).and_modify(|module| module.launches.push(work.moment));
+    run(machine, &work, &function.symbol, words)
+}
+
 functions! {
     fn cuModuleLoadDataEx(
         module: &mut Handle,
@@ -173,16 +186,13 @@ functions! {
         parameters: &*const usize,
         _extra: *const (),
     ) |machine, gpu| {
-        let function = function_in(machine, gpu, function)?.clone();
+        let (handle, function) = (function, function_in(machine, gpu, function)?.clone());
         let is_valid = ![x, y, z].contains(&0) && (1..=1024).contains(&(width * height * depth));
         machine.require(is_valid, "the shape must be one that a card can run")?;
         let is_allowed = shared_bytes <= function.most_shared_bytes;
         machine.require(is_allowed, "that much shared memory must be asked for first")?;
-        let work = machine.queue(gpu, stream)?;
-        let module = machine.modules.entry(function.module);
-        module.and_modify(|module| module.launches.push(work.moment));
         // SAFETY: the parameter is as large as the PTX says, and these kernels' are whole words.
         let words = unsafe { slice::from_raw_parts(*parameters, function.parameter_bytes / 8) };
-        run(machine, &work, &function.symbol, words)?;
+        launch(machine, gpu, handle, stream, words)?;
     }
 }
