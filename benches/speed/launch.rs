@@ -65,8 +65,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     };
     for (name, recorded) in [("replay", RECORDED_ROUNDS), ("replay-each", 1)] {
         let mut output = DeviceVec::with_capacity(ITEMS as usize)?;
-        let mut recording =
-            bench.kernels.record(|kernels, output| rounds(kernels, output, recorded));
+        let recording = bench.kernels.record(|kernels, output| rounds(kernels, output, recorded));
         let time = bench
             .time(|| (0..ROUNDS / recorded).try_for_each(|_| recording.replay(&mut output)))?;
         ensure!(holds_each_index(output.to_vec()?), "launch, {name}: the items are wrong");

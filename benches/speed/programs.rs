@@ -28,9 +28,9 @@ fn expect<T: Debug + PartialEq>(bench: &Bench, name: &str, found: T, known: T) -
 fn bfs(bench: &Bench, kernels: &Kernels, name: &str) -> Result<()> {
     let is_grid = name == "bfs-grid";
     let graph = search::graph(kernels, is_grid, bench.size(22).ilog2())?;
-    let (mut search, mut level) =
-        (search::Search::new(graph.rows())?, search::record_level(kernels, &graph));
-    let time = bench.time(|| search.run(kernels, &mut level, 0).map(drop))?;
+    let (mut search, level) =
+        (search::Search::new(graph.rows())?, search::record_level(kernels, &graph, is_grid));
+    let time = bench.time(|| search.run(kernels, &level, 0).map(drop))?;
 
     let reached =
         search.distances.to_vec()?.into_iter().zip(1_u64..).filter(|found| found.0 != UNSEEN);

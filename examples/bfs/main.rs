@@ -29,7 +29,7 @@ fn main() -> Result<()> {
     for (name, is_grid) in [("R-MAT graph", false), ("grid", true)] {
         let graph = search::graph(&kernels, is_grid, bits)?;
         let mut search = search::Search::new(graph.rows())?;
-        let levels = search.run(&kernels, &mut search::record_level(&kernels, &graph), 0)?;
+        let levels = search.run(&kernels, &search::record_level(&kernels, &graph, is_grid), 0)?;
         let distances = search.distances.to_vec()?;
         let reached = distances.iter().filter(|&&distance| distance != UNSEEN).count();
         println!("{}: {reached} vertices of the {name} lie in {levels} levels", kernels.device());

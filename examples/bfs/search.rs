@@ -1,6 +1,6 @@
 //! The search, as the benchmark times it, and its graphs.
 
-use example_kernels::bfs::{Neighbours, expand, grid, rmat, start};
+use example_kernels::bfs::{Neighbours, by_edge, by_vertex, grid, rmat, start};
 use warpvec::{Containers, DevicePacked, DeviceVec, Kernels, Recording, Result, over};
 
 #[derive(Containers)]
@@ -11,10 +11,19 @@ pub struct Search {
 }
 
 /// One level of any search of `graph`.
-pub fn record_level<'a>(kernels: &Kernels, graph: &'a DevicePacked<u32>) -> Recording<'a, Search> {
+pub fn record_level<'a>(
+    kernels: &Kernels,
+    graph: &'a DevicePacked<u32>,
+    has_few_edges: bool,
+) -> Recording<'a, Search> {
     kernels.record(move |kernels, Search { distances, frontier, next }| {
         next.clear()?;
-        kernels.launch(expand, over(&*frontier), (graph, &*frontier, distances, &mut *next))?;
+        let (shape, args) = (over(&*frontier), (graph, &*frontier, distances, &mut *next));
+        if has_few_edges {
+            kernels.launch(by_vertex, shape, args)
+        } else {
+            kernels.launch(by_edge, shape, args)
+        }?;
         std::mem::swap(frontier, next);
         Ok(())
     })
@@ -22,24 +31,17 @@ pub fn record_level<'a>(kernels: &Kernels, graph: &'a DevicePacked<u32>) -> Reco
 
 impl Search {
     pub fn new(vertices: usize) -> Result<Self> {
-        let (frontier, next) =
-            (DeviceVec::with_capacity(vertices)?, DeviceVec::with_capacity(vertices)?);
+        let (frontier, next) = (DeviceVec::with_capacity(1024)?, DeviceVec::with_capacity(1024)?);
         Ok(Self { distances: DeviceVec::filled(vertices, 0)?, frontier, next })
     }
 
-    /// Finds the distances from `root`, and returns the number of levels.
-    pub fn run(
-        &mut self,
-        kernels: &Kernels,
-        level: &mut Recording<Self>,
-        root: u32,
-    ) -> Result<usize> {
-        kernels.launch(
-            start,
-            over(&self.distances),
-            (root, &mut self.distances, &mut self.frontier),
-        )?;
-        level.repeat_until_empty(self, |search| &search.frontier)
+    /// Finds the distances from `root`, and returns the number of levels. The frontiers grow as need be.
+    pub fn run(&mut self, kernels: &Kernels, level: &Recording<Self>, root: u32) -> Result<usize> {
+        kernels.growing(self, |kernels, search| {
+            let Self { distances, frontier, .. } = search;
+            kernels.launch(start, over(&*distances), (root, distances, frontier))?;
+            level.repeat_until_empty(search, |search| &search.frontier)
+        })
     }
 }
 

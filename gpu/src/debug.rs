@@ -58,6 +58,12 @@ impl<T: Number + Debug> Debug for Atomics<'_, T> {
     }
 }
 
+impl<T, L: RowLayout> Debug for RowMut<'_, T, L> {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> Result {
+        formatter.debug_struct("RowMut").finish_non_exhaustive()
+    }
+}
+
 /// The other views show only their names, since most of them cannot read what they reach.
 macro_rules! named {
     ($($view:ident<$($type:ident),* $(; $constant:ident)?>)*) => {$(
@@ -71,7 +77,7 @@ macro_rules! named {
 
 named! {
     ItemsMut<T> Pusher<T> Stage<T> Tiles<T> OrderedTiles<T> Scatter<T> Popper<T> WorkQueue<T> QueuePusher<T>
-    RowPusher<T, L> SortedRows<T> RowsMut<T, L> RowMut<T, L>
+    RowPusher<T, L> SortedRows<T> RowsMut<T, L>
     Balanced<T> PackedPusher<T> PackedMut<T> PackedItemsMut<T> ColumnsMut<T; N>
     Map<K, V> MapInserter<K, V> MapAssigner<K, V> MapIndexer<K> MapEraser<K, V> MapMut<K, V> MapAtomics<K, V>
     Aggregator<K, V> SharedAggregator<K, V> MultiMap<K, V>

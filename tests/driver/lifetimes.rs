@@ -3,30 +3,38 @@
 use std::any::Any;
 use std::thread;
 
-use warpvec::{Device, DeviceVec, Result, Stream, over};
+use warpvec::{Device, DeviceVec, PendingCheck, Result, Stream, over};
 
 use crate::kernels::{self, filter_in_order, push};
 use crate::stand_in::*;
 
+/// Checks that a drop makes the call `release`, and that the `pending` work has ended by then.
 #[track_caller]
-fn assert_drop_waits_before<T>(release: &str, value: T, driver: &Driver) -> Result<()> {
+fn assert_drop_waits<T>(
+    release: &str,
+    value: T,
+    pending: PendingCheck,
+    driver: &Driver,
+) -> Result<()> {
+    assert_eq!(pending.poll(), None);
     let calls = driver.calls_of(|| {
         drop(value);
         Ok(())
     })?;
-    let first = calls.iter().position(|&call| call == release).expect("it is released");
-    assert!(calls[..first].iter().any(|call| call.ends_with("Synchronize")), "{calls:?}");
+    // That call would spoil another library's capture.
+    assert!(calls.contains(&release) && !calls.contains(&"cuCtxSynchronize"), "{calls:?}");
+    assert_eq!(pending.poll(), Some(Ok(())));
     Ok(())
 }
 
 #[test]
-fn a_container_that_is_too_large_to_keep_waits_for_its_work_before_it_is_freed() {
+fn a_container_that_is_too_large_to_keep_waits_for_its_work_as_it_is_freed() {
     with_gpu(|driver, device| {
         let kernels = kernels::load(device)?.on(&Stream::new(device)?)?;
         let mut output = DeviceVec::with_capacity_in(Card::MEMORY / 8, device)?;
         kernels.launch(push, over(1), (&mut output,))?;
-        assert_drop_waits_before("cuMemFree_v2", output, driver)?;
-        Ok(())
+        let pending = output.check_later()?;
+        Ok(assert_drop_waits("cuMemFree_v2", output, pending, driver)?)
     });
 }
 
@@ -35,8 +43,7 @@ fn a_module_waits_for_its_kernels_before_it_is_unloaded() {
     with_gpu(|driver, device| {
         let (kernels, mut vec) = (kernels::load(device)?, DeviceVec::with_capacity_in(1, device)?);
         kernels.launch(push, over(1), (&mut vec,))?;
-        assert_drop_waits_before("cuModuleUnload", kernels, driver)?;
-        Ok(())
+        Ok(assert_drop_waits("cuModuleUnload", kernels, vec.check_later()?, driver)?)
     });
 }
 

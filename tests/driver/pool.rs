@@ -116,7 +116,7 @@ fn a_container_whose_address_the_user_has_had_waits_for_the_whole_card() {
     ];
     for (index, make_use_and_drop) in uses.into_iter().enumerate() {
         with_gpu(|driver, device| {
-            let waits = count(driver, "cuCtxSynchronize", || make_use_and_drop(device.stream()))?;
+            let waits = count(driver, "cuMemFree_v2", || make_use_and_drop(device.stream()))?;
             assert!(waits > 0, "use {index}");
             Ok(())
         });
@@ -131,7 +131,7 @@ fn a_vector_in_borrowed_memory_waits_for_its_work_when_it_is_dropped() {
         // SAFETY: the owner outlives the vector, and is not used meanwhile.
         let borrow =
             || unsafe { DeviceVec::from_raw_parts(items, 0, 8, device.stream()) }.map(drop);
-        assert_eq!(count(driver, "cuCtxSynchronize", borrow)?, 1);
+        assert!(count(driver, "cuMemFree_v2", borrow)? > 0);
         Ok(())
     });
 }

@@ -22,7 +22,7 @@ fn a_replay_is_one_call_and_its_memory_outlasts_it() {
     with_gpu(|driver, device| {
         let (kernels, input) = (load(device)?, DeviceVec::from_slice_in(&[1, 2, 3], device)?);
         let mut output = DeviceVec::with_capacity_in(3, device)?;
-        let mut recording = kernels.record(|kernels, output| filter(kernels, &input, output));
+        let recording = kernels.record(|kernels, output| filter(kernels, &input, output));
         (0..2).try_for_each(|_| recording.replay(&mut output))?;
         kernels.stream().release_scratch();
         assert_eq!(driver.calls_of(|| recording.replay(&mut output))?, ["cuGraphLaunch"]);
@@ -36,7 +36,7 @@ fn a_replay_takes_its_turn_with_another_stream() {
         let (kernels, input) = (load(device)?, DeviceVec::from_slice_in(&[1, 2, 3], device)?);
         let (beside, mut output) =
             (kernels.on(&Stream::new(device)?)?, DeviceVec::with_capacity_in(3, device)?);
-        let mut recording = kernels.record(|kernels, output| filter(kernels, &input, output));
+        let recording = kernels.record(|kernels, output| filter(kernels, &input, output));
         (0..2).try_for_each(|_| recording.replay(&mut output))?;
         beside.launch(look, over(3), (&output,))?;
         let calls = driver.calls_of(|| recording.replay(&mut output))?;
@@ -54,7 +54,7 @@ fn a_graph_that_the_driver_refuses_leaks_nothing_and_can_be_made_later() {
         with_gpu(|driver, device| {
             let (kernels, input) = (load(device)?, DeviceVec::from_slice_in(&[1, 2, 3], device)?);
             let mut output = DeviceVec::with_capacity_in(3, device)?;
-            let mut recording = kernels.record(|kernels, output| filter(kernels, &input, output));
+            let recording = kernels.record(|kernels, output| filter(kernels, &input, output));
             recording.replay(&mut output)?;
             driver.fail(call, 0, FROM_THE_FUTURE);
             assert_error!(

@@ -15,7 +15,7 @@ tests! {
     [cpu seeded cuda]:
         each_item_of_each_chosen_row_is_visited_once_in_any_shape,
         any_rows_are_visited_as_often_as_they_are_named,
-        recorded_visits_are_the_same_with_and_without_long_rows,
+        a_replay_starts_with_an_empty_list,
         a_panic_or_a_missing_row_ends_the_launch,
         a_thread_that_makes_no_call_fails_the_launch,
         a_fault_of_the_rows_is_passed_on;
@@ -85,7 +85,7 @@ fn any_rows_are_visited_as_often_as_they_are_named(on: &On) -> Result {
     })
 }
 
-fn recorded_visits_are_the_same_with_and_without_long_rows(on: &On) -> Result {
+fn a_replay_starts_with_an_empty_list(on: &On) -> Result {
     let chosen = Vec::from_iter((0..500).map(|k| if k == 77 { 1 } else { k % 2 * 2 }));
     let on_device = on.vec(&chosen)?;
     for (longest, shape) in
@@ -93,7 +93,7 @@ fn recorded_visits_are_the_same_with_and_without_long_rows(on: &On) -> Result {
     {
         let rows = rows_of(&[3, longest, 0]);
         let (packed, mut output) = (on.packed(&rows)?, on.room(2000)?);
-        let mut recording = on.record(|kernels, output: &mut DeviceVec<_>| {
+        let recording = on.record(|kernels, output: &mut DeviceVec<_>| {
             output.clear()?;
             kernels.launch(list_visits, shape, (&packed, &on_device, NO_CULPRIT, output))
         });

@@ -16,20 +16,39 @@ pub fn start(root: u32, distances: ItemsMut<u32>, frontier: Stage<u32>) {
     }
 }
 
-/// Finds the next level. Of the threads that reach a vertex, the one that gives it its distance pushes it.
+/// Of the threads that reach a vertex, the one that gives it its distance pushes it.
+#[inline(always)]
+fn visit(vertex: u32, distance: u32, distances: Atomics<u32>, next: Stage<u32>) {
+    let known = &distances[vertex as usize];
+    if known.load() == UNSEEN && known.compare_exchange(UNSEEN, distance).is_ok() {
+        next.push(vertex);
+    }
+}
+
+/// Finds the next level with a thread for each vertex, which starts soonest if all have few edges.
 #[kernel]
-pub fn expand(
+pub fn by_vertex(
+    thread: Thread,
+    graph: Packed<u32>,
+    frontier: Items<u32>,
+    distances: Atomics<u32>,
+    next: Stage<u32>,
+) {
+    for from in thread.grid_stride(frontier.len()).map(|i| frontier[i] as usize) {
+        let distance = distances[from].load() + 1;
+        graph[from].iter().for_each(|&to| visit(to, distance, distances, next));
+    }
+}
+
+/// The same with a thread for each edge, for any graph.
+#[kernel]
+pub fn by_edge(
     graph: Balanced<u32>,
     frontier: Items<u32>,
     distances: Atomics<u32>,
     next: Stage<u32>,
 ) {
-    graph.for_each(&frontier, |from, to| {
-        let (further, distance) = (distances[from].load() + 1, &distances[to as usize]);
-        if distance.load() == UNSEEN && distance.compare_exchange(UNSEEN, further).is_ok() {
-            next.push(to);
-        }
-    });
+    graph.for_each(&frontier, |from, to| visit(to, distances[from].load() + 1, distances, next));
 }
 
 /// An R-MAT graph of 2^`bits` vertices, with 16 edges for each. A few vertices have a great many of them.

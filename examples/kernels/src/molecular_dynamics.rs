@@ -77,14 +77,15 @@ pub fn list(
     let steps = 0..space.cells.min(3);
     for (i, mut near) in lists {
         let own = particles[i];
-        let is_near = |other: &Particle| {
-            (space.offset(own.position, other.position).1 < CUTOFF * CUTOFF) & (other.id != own.id)
-        };
         for z in steps.clone() {
             for y in steps.clone() {
                 for x in steps.clone() {
-                    let others = cells.row(space.cell(own.position, [x, y, z]));
-                    others.filter(is_near).for_each(|other| _ = near.push(other.id));
+                    for other in &cells[space.cell(own.position, [x, y, z])] {
+                        let (_, square) = space.offset(own.position, other.position);
+                        if (square < CUTOFF * CUTOFF) & (other.id != own.id) {
+                            _ = near.push(other.id);
+                        }
+                    }
                 }
             }
         }

@@ -80,7 +80,7 @@ impl Condition {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Chores {
-    /// If it ends the loop, the chores are left undone.
+    /// If it ends the loop, or that has ended, the chores are left undone. So such a launch needs no gate.
     pub condition: Condition,
     /// Those past the last are [`Chore::NONE`].
     pub list: [Chore; Self::MOST],
@@ -109,8 +109,9 @@ impl Routine for Chores {
         // SAFETY: the block branches as one, and a barrier comes between the test and each chore.
         unsafe {
             if !rounds.is_null() {
-                let (goes_on, count) =
-                    (self.condition.goes_on(), arch::read(&raw const (*rounds).need));
+                let (count, gate) =
+                    (arch::read(&raw const (*rounds).need), arch::read(&raw const (*rounds).aside));
+                let goes_on = self.condition.goes_on() & (gate == 0);
                 arch::barrier(COMMON_BARRIER);
                 if arch::thread_in_block() == 0 {
                     let (word, value) = if goes_on {

@@ -27,7 +27,6 @@ macro_rules! kernel_crate {
             CopyRange,
             CountBuckets,
             Fill,
-            FindLongRow,
             GroupByKey,
             ListOnes,
             Offsets,

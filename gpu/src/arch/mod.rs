@@ -6,7 +6,7 @@
 //! - dealing: `runs_alone`, `deals_stretches`, `deals_tiles_by_stretches`;
 //! - warps: `converged`, `rejoining`, `any_nearby`, `ballot`, `shuffle`, `all_equal`,
 //!   `lanes_with_byte`, `sync_warp`, `same_site`;
-//! - waiting: `barrier`, `pause`, `back_off`, `poll`, `cannot_wait`;
+//! - waiting: `await_turn`, `barrier`, `pause`, `back_off`, `poll`, `cannot_wait`;
 //! - failing: `HANDLES_PANICS`, `tell_thread`, `is_time_to_look`, `glimpses_failure`, `give_up`,
 //!   `muster_warp`, `muster_block`, `fail_on_unwind`, `fail!`;
 //! - printing: `print`;

@@ -96,6 +96,9 @@ pub struct Plan {
     pub stage_bytes: u32,
     /// What the launch is for.
     pub step: Step,
+    /// The block, along x, whose first thread passes faults on and posts the launch. Threads that panic wait for it,
+    /// so it is the first unless all are resident.
+    pub lead_block: u32,
     /// How far ahead of its own tile a block should ask the cache for the input.
     pub ahead_bytes: usize,
     /// A word that, once it is not zero, makes the launch do nothing. Null for a launch that always runs.
@@ -206,13 +209,14 @@ pub unsafe fn run<K: Kernel>(arguments: &Arguments<K>, read_only: ReadOnly) {
     let (plan, raw) = (&arguments.plan, arguments.chain());
     // SAFETY: this is the sequence of calls that `Param` asks for. A gate closes only once all have passed it.
     unsafe {
+        arch::await_turn();
         if !plan.gate.is_null() && Word::load(plan.gate, Order::Relaxed) != 0 {
             return;
         }
         if const { !needs_of::<K>().is_bare } {
             let ([x, y, z], [i, j, k]) = (arch::thread_xyz(), arch::block_xyz());
             arch::tell_thread(plan.watched, const { needs_of::<K>().barriers() > 0 });
-            if x | y | z | i | j | k == 0 && !begin::<K::Chain>(plan, raw) {
+            if x | y | z | (i ^ plan.lead_block) | j | k == 0 && !begin::<K::Chain>(plan, raw) {
                 return;
             }
         }

@@ -3,8 +3,7 @@
 //! A warp takes a few rows, and deals the items of the short ones to its lanes. It cuts the long ones into chunks,
 //! and lists those in scratch. Once every row has been seen, all the warps share out the list.
 //!
-//! Rows go out by tickets to blocks that are running, so the wait for the list always ends. Where the host knows that
-//! no row is long, it gives no scratch, and there are neither tickets nor a wait. Only checked indices
+//! Rows go out by tickets to blocks that are running, so the wait for the list always ends. Only checked indices
 //! come of what threads tell each other, so a wrong call reaches no memory that it should not.
 
 use core::marker::PhantomData;
@@ -19,7 +18,7 @@ use crate::storage::{RawStorage, WithScratch};
 use crate::unroll::unrolled;
 
 /// The most items of a short row, and of a chunk. A warp with 32 such rows is then not long behind the others.
-pub(crate) const CHUNK: usize = if cfg!(loom) { 1 } else { 256 };
+const CHUNK: usize = if cfg!(loom) { 1 } else { 256 };
 
 /// The fewest rows that a warp takes. With fewer, more blocks would queue for tickets and for their outputs.
 const LEAST_ROWS: usize = if cfg!(loom) { 1 } else { 8 };
@@ -169,11 +168,6 @@ impl Balance {
         self.raw.scratch.wrapping_add(index)
     }
 
-    #[inline(always)]
-    fn has_list(&self) -> bool {
-        self.raw.scratch_words > 0
-    }
-
     /// The chunks that the list has room for.
     #[inline(always)]
     fn most_chunks(&self) -> usize {
@@ -184,7 +178,7 @@ impl Balance {
     #[inline(always)]
     #[track_caller]
     fn check_call(&self, rows: usize) {
-        if arch::CHECKS_COLLECTIVES && cfg!(not(loom)) && self.has_list() {
+        if arch::CHECKS_COLLECTIVES && cfg!(not(loom)) {
             // SAFETY: the word is live, and is accessed atomically.
             let first = unsafe { Word::compare_and_swap(self.word(CALL), 0, rows as u64 + 1) };
             assert!(
@@ -223,7 +217,7 @@ impl Balance {
         // SAFETY: the counters are live, and are accessed atomically. The block branches on what it is told.
         unsafe {
             let take_ticket = || {
-                if is_first && self.has_list() {
+                if is_first {
                     Word::fetch(self.word(TICKETS), Op::Add, 1, Order::Relaxed)
                 } else {
                     0
@@ -236,18 +230,13 @@ impl Balance {
             // A block's last warp may be short.
             let tile = (warps - 1) * width
                 + width.min(arch::block_threads() as usize - (warps - 1) * WARP as usize);
-            // The first block comes last, since its first thread has the launch's own work to do.
-            let mut own_tile =
-                arch::block_index().checked_sub(1).unwrap_or(arch::block_count() - 1);
             loop {
-                let first =
-                    if self.has_list() { self.tell_block(ticket) as usize } else { own_tile }
-                        * tile;
+                let first = self.tell_block(ticket) as usize * tile;
                 if first >= rows.len() {
                     break;
                 }
                 // Its wait passes meanwhile.
-                (ticket, own_tile) = (take_ticket(), own_tile + arch::block_count());
+                ticket = take_ticket();
                 let start = first + own_warp as usize * width;
                 let own = rows.len().saturating_sub(start).min(width.min(lanes as usize));
                 let mut span = Span::default();
@@ -257,10 +246,7 @@ impl Balance {
                     span = Span { row, start: range.start, len: range.len() };
                 }
                 if own > 0 {
-                    arch::muster_warp();
-                    if self.has_list() {
-                        span = self.list_long(span, own as u64);
-                    }
+                    let mut span = self.list_long(span, own as u64);
                     // Only what the list had no room for can be longer.
                     while Group::every_lane().any(span.len > 0) {
                         let len = span.len.min(CHUNK);
@@ -270,9 +256,6 @@ impl Balance {
                 }
             }
 
-            if !self.has_list() {
-                return;
-            }
             let listed = self.tell_block(if is_first { self.wait_for_list(rows.len()) } else { 0 });
             let rank = arch::block_index() * warps + own_warp as usize;
             for chunk in Indices::strided(listed as usize, rank, all_warps) {
@@ -294,6 +277,7 @@ impl Balance {
         let (lanes, lane) = (self.warp.lanes, arch::lane());
         // SAFETY: the warp branches on its votes. A claim gives it entries of its own, and it writes those that exist.
         unsafe {
+            arch::muster_warp();
             let warp = Group::every_lane();
             let mut long = warp.ballot(span.len > CHUNK);
             if long != 0 {

@@ -11,7 +11,6 @@ mod raw;
 mod read;
 
 pub use balanced::Balanced;
-pub(crate) use balanced::CHUNK;
 pub use mutable::{ColumnsMut, PackedItemsMut, PackedMut};
 pub use pusher::{PackedPusher, Staging};
 pub use raw::RawPacked;

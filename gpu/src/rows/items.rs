@@ -2,19 +2,11 @@
 
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
 
 use super::{Contiguous, RowLayout};
-use crate::unroll::{items_within, unrolled};
 use crate::{Plain, arch};
 
-/// The most items that are loaded together.
-const MOST_AT_ONCE: usize = 4;
-
 /// The items of a row, by value. `nth` takes one step.
-///
-/// `for_each`, `fold` and `sum` load several items at once. The GPU's compilers do not do that for a loop that
-/// pushes, which is then slower.
 #[derive(Clone)]
 pub struct RowItems<'a, T, L = Contiguous> {
     /// The first of those that are left. It is loaded a step early, so that what a loop then loads by each item
@@ -64,27 +56,6 @@ impl<T: Plain, L: RowLayout> Iterator for RowItems<'_, T, L> {
     #[inline(always)]
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.len, Some(self.len))
-    }
-
-    #[inline(always)]
-    fn fold<B, F: FnMut(B, T) -> B>(self, mut folded: B, mut visit: F) -> B {
-        const fn at_once<T>() -> usize {
-            items_within(64, size_of::<T>(), MOST_AT_ONCE)
-        }
-        let (mut at, mut left) = (self.at, self.len);
-        // SAFETY: each item that is loaded is one of those left, and only those are visited.
-        unsafe {
-            while left >= at_once::<T>() {
-                let mut items = [MaybeUninit::uninit(); MOST_AT_ONCE];
-                unrolled!(k < at_once::<T>() => { items[k].write(arch::read_slot(at.add(k * L::WIDTH))); });
-                unrolled!(k < at_once::<T>() => { folded = visit(folded, items[k].assume_init()) });
-                (at, left) = (at.wrapping_add(at_once::<T>() * L::WIDTH), left - at_once::<T>());
-            }
-            for k in arch::rolled(left as u32) {
-                folded = visit(folded, arch::read_slot(at.add(k * L::WIDTH)));
-            }
-        }
-        folded
     }
 }
 

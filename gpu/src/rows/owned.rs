@@ -59,12 +59,14 @@ impl<'a, T: Plain, L: RowLayout> Iterator for RowsMut<'a, T, L> {
         let index = self.indices.next()?;
         let row = Row::new(&self.rows, index);
         // SAFETY: the row is dealt once, to this thread.
-        let count = unsafe { arch::read(row.count) };
+        let count =
+            Count { now: unsafe { arch::read(row.count) }, home: row.count, layout: PhantomData };
         Some((index, RowMut { row, count, scope: PhantomData }))
     }
 }
 
-/// A row that this thread alone can reach. Unless it is [`Interleaved`], it dereferences to a mutable slice.
+/// A row that this thread alone can reach. Unless it is [`Interleaved`], it dereferences to a mutable slice. An
+/// interleaved row gets its new length when this is dropped.
 ///
 /// ```
 /// # use warpvec::*;
@@ -85,21 +87,46 @@ impl<'a, T: Plain, L: RowLayout> Iterator for RowsMut<'a, T, L> {
 /// assert_eq!(rows.to_vecs()?, [[1, 4, 5]]);
 /// # Ok::<(), Error>(())
 /// ```
-pub struct RowMut<'a, T, L = Contiguous> {
+pub struct RowMut<'a, T, L: RowLayout = Contiguous> {
     row: Row<T, L>,
-    /// A copy of the row's count.
-    count: u64,
+    count: Count<L>,
     scope: InKernel<'a, T>,
+}
+
+/// A copy of a row's count. It has no lifetime, so its drop asks nothing of the borrow checker.
+struct Count<L: RowLayout> {
+    now: u64,
+    home: *mut u64,
+    layout: PhantomData<L>,
+}
+
+impl<L: RowLayout> Count<L> {
+    /// Whether pushes that fit leave it to the drop to store the count. Interleaved rows are for speed, and a push
+    /// to one is then a single store.
+    const IS_STORED_LATE: bool = L::WIDTH > 1;
+
+    #[inline(always)]
+    fn store(&self) {
+        // SAFETY: the row is this thread's until the launch ends.
+        unsafe { arch::write(self.home, self.now) };
+    }
+}
+
+impl<L: RowLayout> Drop for Count<L> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if Self::IS_STORED_LATE {
+            self.store();
+        }
+    }
 }
 
 impl<T: Plain, L: RowLayout> RowMut<'_, T, L> {
     #[inline(always)]
     fn set_count(&mut self, count: u64) {
-        let count = count.min(Row::<T>::MOST);
-        self.count = count;
-        // SAFETY: the row is this thread's.
-        unsafe { arch::write(self.row.count, count) };
-        self.row.note(count);
+        self.count.now = count.min(Row::<T>::MOST);
+        self.count.store();
+        self.row.note(self.count.now);
     }
 
     /// The items that the row has room for.
@@ -116,17 +143,17 @@ impl<T: Plain, L: RowLayout> RowMut<'_, T, L> {
     /// fullest row needed.
     #[inline(always)]
     pub fn push(&mut self, item: T) -> Result<usize, Full<T>> {
-        let index = self.count as usize;
+        let index = self.count.now as usize;
         if index >= self.row.capacity {
             core::hint::cold_path();
-            self.set_count(self.count + 1);
+            self.set_count(self.count.now + 1);
             return Err(Full(item));
         }
-        self.count += 1;
         // SAFETY: the slot is inside this thread's row.
-        unsafe {
-            arch::write_slot(self.row.slot(index), item);
-            arch::write(self.row.count, self.count);
+        unsafe { arch::write_slot(self.row.slot(index), item) };
+        self.count.now += 1;
+        if !Count::<L>::IS_STORED_LATE {
+            self.count.store();
         }
         Ok(index)
     }
@@ -134,7 +161,7 @@ impl<T: Plain, L: RowLayout> RowMut<'_, T, L> {
     /// Keeps at most the first `len` items. An overflow of the row stays on record.
     #[inline(always)]
     pub fn truncate(&mut self, len: usize) {
-        if len < (self.count as usize).min(self.row.capacity) {
+        if len < (self.count.now as usize).min(self.row.capacity) {
             self.set_count(len as u64);
         }
     }
@@ -161,7 +188,7 @@ impl<T: Plain> RowMut<'_, T> {
         // SAFETY: the row is this thread's, and every slot below its length is written.
         let left_out =
             unsafe { insert_in_order(self.row.slots, self.len(), self.row.capacity, item) };
-        self.set_count(self.count + 1);
+        self.set_count(self.count.now + 1);
         left_out.map_or(Ok(()), |item| Err(Full(item)))
     }
 }
@@ -171,7 +198,7 @@ impl<T: Plain> RowMut<'_, T, Interleaved> {
     #[inline(always)]
     pub fn iter(&self) -> RowItems<'_, T, Interleaved> {
         // SAFETY: the row is this thread's, and every slot below its length is written.
-        unsafe { RowItems::new(self.row.slots, (self.count as usize).min(self.row.capacity)) }
+        unsafe { RowItems::new(self.row.slots, (self.count.now as usize).min(self.row.capacity)) }
     }
 }
 
@@ -182,7 +209,7 @@ impl<T> Deref for RowMut<'_, T> {
     fn deref(&self) -> &[T] {
         // SAFETY: the row is this thread's, and every slot below its length is written.
         unsafe {
-            slice::from_raw_parts(self.row.slots, (self.count as usize).min(self.row.capacity))
+            slice::from_raw_parts(self.row.slots, (self.count.now as usize).min(self.row.capacity))
         }
     }
 }

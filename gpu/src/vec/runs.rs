@@ -44,33 +44,34 @@ fn ended_early() -> ! {
 
 /// Puts the `len` items of a run in `slots`. Needs those to be this lane's.
 #[inline(always)]
-unsafe fn stage<Run: Iterator<Item: Copy>>(run: Run, len: u32, slots: Shared) {
+unsafe fn stage<Run: Iterator<Item: Copy>>(mut run: Run, len: u32, slots: Shared) {
+    /// The runs that are too short to repay the start of a loop, if an iterator's steps are light.
+    const fn short<Run>() -> usize {
+        if size_of::<Run>() <= 16 { 3 } else { 0 }
+    }
+    // SAFETY: each index is below the length, and so of a slot of the run's.
+    let put = |index: u32, item| unsafe {
+        slots.offset(index * size_of::<Run::Item>() as u32).write(item)
+    };
     let mut stored = 0;
-    if option_env!("RUNV").is_some() && const { size_of::<Run>() <= 16 } && len <= 3 {
-        // TUNING
-        let mut run = run;
-        unrolled!(k < 3 => {
-            if let Some(item) = run.next() && (k as u32) < len {
-                unsafe { slots.offset(k as u32 * size_of::<Run::Item>() as u32).write(item) };
+    if len <= short::<Run>() as u32 {
+        unrolled!(index < short::<Run>() => {
+            if let Some(item) = run.next() && (index as u32) < len {
+                put(index as u32, item);
                 stored += 1;
             }
         });
-        if stored < len {
-            ended_early()
-        }
-        return;
+    } else {
+        // Over a range or a slice, this is a counted loop with no other test.
+        run.take(len as usize).for_each(
+            #[inline(always)]
+            |item| {
+                arch::keep_rolled();
+                put(stored, item);
+                stored += 1;
+            },
+        );
     }
-    // Over a range or a slice, this is a counted loop with no other test.
-    run.take(len as usize).for_each(
-        #[inline(always)]
-        |item| {
-            // Most runs are too short to repay the start of an unrolled loop.
-            arch::keep_rolled();
-            // SAFETY: the slot is one of the run's.
-            unsafe { slots.offset(stored * size_of::<Run::Item>() as u32).write(item) };
-            stored += 1;
-        },
-    );
     if stored < len {
         ended_early()
     }

@@ -105,6 +105,7 @@ pub unsafe fn launch_type<K: Kernel>(blocks: u32, raw: <K::Params as ParamList>:
     let plan = Plan {
         stage_bytes: STAGE_BYTES,
         step: Step::Body,
+        lead_block: 0,
         ahead_bytes: 0,
         gate: std::ptr::null(),
         label: 0,

@@ -244,6 +244,7 @@ impl Shape {
             step: if has_threads { Step::Body } else { Step::Nothing },
             // What is asked for must still be there when its turn comes, beside all that is written meanwhile.
             ahead_bytes: device.cache_bytes.map_or(0, |cache| cache / 16),
+            lead_block: 0,
             gate: ptr::null(),
             label: 0,
             watched: Watched { watch: ptr::null_mut(), launch: 0 },

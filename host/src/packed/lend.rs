@@ -1,6 +1,6 @@
 //! Lending packed rows to each of their views.
 
-use warpvec_gpu::__private::{FindLongRow, MAX_NEED, Offsets, Staging, WithScratch};
+use warpvec_gpu::__private::{MAX_NEED, Offsets, Staging, WithScratch};
 use warpvec_gpu::{
     Balanced, ColumnsMut, Items, Packed, PackedItemsMut, PackedMut, PackedPusher, Plain,
 };
@@ -8,7 +8,7 @@ use warpvec_gpu::{
 use crate::algorithms::offsets_shape;
 use crate::launch::{Lending, Loan, lends};
 use crate::storage::Reach;
-use crate::{Arg, DevicePacked, Error, Result, over, tape};
+use crate::{Arg, DevicePacked, Error, Result, over};
 
 lends!([T: Plain] &DevicePacked<T> => Packed<'static, T>);
 lends!([T: Plain] &DevicePacked<T> => Items<'static, T>);
@@ -65,24 +65,6 @@ impl<T: Plain> Arg<PackedPusher<'static, T>> for &mut DevicePacked<T> {
     }
 }
 
-impl<T: Plain> DevicePacked<T> {
-    /// Waits for the answer. Needs the argument to have asked for a word of scratch.
-    unsafe fn has_long_row(&self, lending: &Lending<'_>) -> Result<bool> {
-        let mut found = 0_u64;
-        // SAFETY: a launch has ordered its stream before it lends, and the word is the argument's.
-        unsafe {
-            let search = FindLongRow { packed: self.storage.raw(), found: lending.zero(0, 1)? };
-            lending.kernels.run(over(self), search)?;
-            lending.kernels.stream().queue().download(
-                (&raw mut found).cast(),
-                search.found.addr(),
-                size_of::<u64>(),
-            )?;
-        }
-        Ok(found != 0)
-    }
-}
-
 #[diagnostic::do_not_recommend]
 impl<T: Plain> Arg<Balanced<'static, T>> for &DevicePacked<T> {
     fn loan(&mut self) -> Loan<'_> {
@@ -94,16 +76,8 @@ impl<T: Plain> Arg<Balanced<'static, T>> for &DevicePacked<T> {
     }
 
     fn lend(&mut self, lending: &mut Lending<'_>) -> Result<WithScratch> {
-        // Rows that a recording does not write stay as they are, so one look saves every replay some microseconds.
-        let is_constant =
-            tape::with(|tape| !tape.owns(self.storage.raw().header.addr())) == Some(true);
-        // SAFETY: it asked for more words than either takes.
-        unsafe {
-            if is_constant && !tape::aside(|| self.has_long_row(lending))? {
-                return Ok(self.storage.raw().into());
-            }
-            let raw = lending.with_zeroed(&self.storage, Balanced::<T>::ZEROED_WORDS)?;
-            Ok(WithScratch { scratch_words: Balanced::<T>::scratch_words(self.capacity()), ..raw })
-        }
+        // SAFETY: it asked for more words than those.
+        let raw = unsafe { lending.with_zeroed(&self.storage, Balanced::<T>::ZEROED_WORDS) }?;
+        Ok(WithScratch { scratch_words: Balanced::<T>::scratch_words(self.capacity()), ..raw })
     }
 }

@@ -4,7 +4,8 @@ mod repeat;
 mod script;
 mod take;
 
-use std::fmt;
+use std::sync::Mutex;
+use std::{fmt, mem};
 
 use repeat::Loop;
 use take::{Arrangement, Take};
@@ -40,7 +41,7 @@ type Work<'a, S> = dyn Fn(&Kernels, &mut S) -> Result<()> + Send + Sync + 'a;
 ///
 /// # Device::cpu().set_default();
 /// let kernels = Kernels::load(Code::CPU_ONLY)?;
-/// let mut round = kernels.record(|kernels, [numbers, halves]: &mut [DeviceVec<u32>; 2]| {
+/// let round = kernels.record(|kernels, [numbers, halves]: &mut [DeviceVec<u32>; 2]| {
 ///     halves.clear()?;
 ///     kernels.launch(halve, over(&*numbers), (&*numbers, &mut *halves))?;
 ///     std::mem::swap(numbers, halves);
@@ -57,6 +58,12 @@ type Work<'a, S> = dyn Fn(&Kernels, &mut S) -> Result<()> + Send + Sync + 'a;
 pub struct Recording<'a, S> {
     kernels: Kernels,
     work: Box<Work<'a, S>>,
+    notes: Mutex<Notes>,
+}
+
+/// What has been recorded.
+#[derive(Default)]
+struct Notes {
     /// All are for the same containers.
     takes: Vec<Take>,
     /// Graphs of many rounds, which are made of those takes.
@@ -76,8 +83,7 @@ impl Kernels {
         &self,
         work: impl Fn(&Self, &mut S) -> Result<()> + Send + Sync + 'a,
     ) -> Recording<'a, S> {
-        let (takes, loops, staleness) = Default::default();
-        Recording { kernels: self.strict(), work: Box::new(work), takes, loops, staleness }
+        Recording { kernels: self.strict(), work: Box::new(work), notes: Mutex::default() }
     }
 }
 
@@ -90,43 +96,66 @@ impl<S: Containers> Recording<'_, S> {
     ///
     /// If the closure fails, or does what cannot be recorded, which gives [`Error::NotRecordable`](crate::Error).
     /// What it had queued until then stays queued. Otherwise as for [`Kernels::launch`].
-    pub fn replay(&mut self, state: &mut S) -> Result<()> {
-        let stream = self.kernels.stream();
-        if tape::is_running() || stream.queue().capture()?.is_some() {
+    pub fn replay(&self, state: &mut S) -> Result<()> {
+        if tape::is_running() || self.kernels.stream().queue().capture()?.is_some() {
             return (self.work)(&self.kernels, state);
         }
-        let mut members = Member::all(state);
-        let now = Arrangement::of(&members);
-        if let Some(take) = self.takes.iter_mut().find(|take| take.before == now)
-            && !*lock(&self.staleness)
-        {
-            let (graph, is_stale) =
-                (take.prepare(&self.kernels, &mut members)?, lock(&self.staleness));
-            if !*is_stale {
-                // SAFETY: the state is as it was, and the stream is ordered for it. What else the launches read has not
-                // been written or dropped, nor can be until they are queued, and the take holds the rest.
-                let launched = unsafe { graph.launch(stream.queue()) };
-                drop(is_stale);
-                match &launched {
-                    Ok(()) => take.after.restore(&mut members),
-                    Err(error) if error.is_from_a_thread() => take.recover(&mut members, stream)?,
-                    Err(_) => {}
-                }
-                return launched;
-            }
-        }
-        self.record(state, &now)
+        self.with_notes(|notes| {
+            let unknown = notes.replay(&self.kernels, &mut Member::all(state))?;
+            unknown.map_or(Ok(()), |now| notes.record(&self.kernels, state, &now, &*self.work))
+        })
     }
 
-    fn record(&mut self, state: &mut S, now: &Arrangement) -> Result<()> {
+    /// The notes are taken away meanwhile, since a thread that waits for the CPU's launch may take up another replay.
+    fn with_notes<R>(&self, work: impl FnOnce(&mut Notes) -> R) -> R {
+        let mut notes = mem::take(&mut *lock(&self.notes));
+        let result = work(&mut notes);
+        *lock(&self.notes) = notes;
+        result
+    }
+}
+
+impl Notes {
+    /// Queues the take for `members`. If there is none, it returns their arrangement.
+    fn replay(
+        &mut self,
+        kernels: &Kernels,
+        members: &mut [Member<'_>],
+    ) -> Result<Option<Arrangement>> {
+        let (now, stream) = (Arrangement::of(members), kernels.stream());
+        let found = self.takes.iter_mut().find(|take| take.before == now);
+        let Some(take) = found.filter(|_| !*lock(&self.staleness)) else { return Ok(Some(now)) };
+        let (graph, is_stale) = (take.prepare(kernels, members)?, lock(&self.staleness));
+        if *is_stale {
+            return Ok(Some(now));
+        }
+        // SAFETY: the state is as it was, and the stream is ordered for it. What else the launches read has not
+        // been written or dropped, nor can be until they are queued, and the take holds the rest.
+        let launched = unsafe { graph.launch(stream.queue()) };
+        drop(is_stale);
+        match &launched {
+            Ok(()) => take.after.restore(members),
+            Err(error) if error.is_from_a_thread() => take.recover(members, stream)?,
+            Err(_) => {}
+        }
+        launched.map(|()| None)
+    }
+
+    fn record<S: Containers>(
+        &mut self,
+        kernels: &Kernels,
+        state: &mut S,
+        now: &Arrangement,
+        work: &Work<'_, S>,
+    ) -> Result<()> {
         self.loops.clear();
         if *lock(&self.staleness) || self.takes.iter().any(|take| !take.before.has_frames_of(now)) {
-            (self.takes, self.staleness) = Default::default();
+            *self = Self::default();
         }
         if self.takes.len() == MOST_TAKES {
             self.takes.remove(0);
         }
-        self.takes.extend(Take::of(&self.kernels, &self.staleness, state, &self.work)?);
+        self.takes.extend(Take::of(kernels, &self.staleness, state, work)?);
         Ok(())
     }
 }

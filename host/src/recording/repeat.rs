@@ -6,20 +6,22 @@
 
 use std::alloc::Layout;
 use std::collections::VecDeque;
+use std::mem::offset_of;
 
 use warpvec_gpu::__private::{Condition, Header};
 
-use super::Recording;
 use super::script::Script;
 use super::take::{Arrangement, Take};
+use super::{Notes, Recording};
 use crate::backend::Graph;
 use crate::launch::Member;
 use crate::storage::{Memory, Storage};
 use crate::tape::{self, Staleness, Usage};
 use crate::{Containers, DeviceCell, DeviceVec, Kernels, Plain, Result, Stream, lock};
 
-/// The rounds of a graph. More would spread the cost of its launch further, and leave more to skip at the end.
-const ROUNDS: usize = 32;
+/// The rounds of a loop's first graphs, and of its later ones. A long graph spreads the cost of its launch further,
+/// and leaves more rounds to skip at the end.
+const ROUNDS: [usize; 2] = [8, 64];
 
 /// What a loop looks at: the container in one place of the state.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +34,8 @@ struct Watched {
 pub(super) struct Loop {
     cycle: Vec<usize>,
     watched: Watched,
-    graph: Box<dyn Graph>,
+    /// One for each of [`ROUNDS`], from when it is first needed.
+    graphs: [Option<Box<dyn Graph>>; 2],
     /// A [`Condition::rounds`].
     state: Memory,
 }
@@ -52,41 +55,67 @@ fn cycle_from(start: &Arrangement, takes: &[Take]) -> Option<Vec<usize>> {
 }
 
 impl Loop {
-    fn new(kernels: &Kernels, takes: &[Take], cycle: Vec<usize>, watched: Watched) -> Result<Self> {
-        let state = Memory::zeroed(Layout::new::<Header>(), kernels.stream())?;
-        let rounds = state.address() as *mut Header;
-        let mut script = Script::new(kernels, rounds.cast::<u64>().wrapping_add(1));
-        for &take in cycle.iter().cycle().take(ROUNDS.next_multiple_of(cycle.len())) {
-            let Take { before, ops, .. } = &takes[take];
-            let storage = before.0[watched.place].1.frame.raw();
-            script.test(Condition { watched: storage, is_cell: watched.is_cell, rounds })?;
-            script.add(ops)?;
+    fn new(stream: &Stream, cycle: Vec<usize>, watched: Watched) -> Result<Self> {
+        let state = Memory::zeroed(Layout::new::<Header>(), stream)?;
+        Ok(Self { cycle, watched, graphs: [None, None], state })
+    }
+
+    /// The graph that follows so many `rounds`.
+    fn graph(
+        &mut self,
+        kernels: &Kernels,
+        takes: &[Take],
+        rounds: usize,
+    ) -> Result<&mut dyn Graph> {
+        let size = usize::from(rounds >= ROUNDS[1]);
+        if self.graphs[size].is_none() {
+            let (state, Watched { place, is_cell }) =
+                (self.state.address() as *mut Header, self.watched);
+            let mut script =
+                Script::new(kernels, state.wrapping_byte_add(offset_of!(Header, aside)).cast());
+            for &take in
+                self.cycle.iter().cycle().take(ROUNDS[size].next_multiple_of(self.cycle.len()))
+            {
+                let Take { before, ops, .. } = &takes[take];
+                script.test(Condition {
+                    watched: before.0[place].1.frame.raw(),
+                    is_cell,
+                    rounds: state,
+                })?;
+                script.add(ops)?;
+            }
+            self.graphs[size] = Some(script.finish()?);
         }
-        Ok(Self { cycle, watched, graph: script.finish()?, state })
+        Ok(self.graphs[size].as_deref_mut().expect("it was made"))
     }
 
     /// Runs rounds until the test fails or the takes go stale, and returns how many.
     ///
     /// Needs the state to be in the arrangement that the cycle begins with, and the stream to be ordered for it.
-    unsafe fn run(&mut self, stream: &Stream, staleness: &Staleness) -> Result<usize> {
-        let (mut on_their_way, mut rounds) = (VecDeque::new(), 0);
+    unsafe fn run(
+        &mut self,
+        kernels: &Kernels,
+        takes: &[Take],
+        staleness: &Staleness,
+    ) -> Result<usize> {
+        let (stream, mut on_their_way, mut rounds) = (kernels.stream(), VecDeque::new(), 0);
         // SAFETY: only this stream reaches the loop's state. What else the launches read has not been written or
         // dropped, nor can be until they are queued, and the takes hold the rest.
         unsafe {
             self.state.fill(stream, 0..size_of::<Header>(), 0)?;
             loop {
                 while on_their_way.len() < 2 {
-                    let is_stale = lock(staleness);
+                    let (graph, is_stale) = (self.graph(kernels, takes, rounds)?, lock(staleness));
                     if *is_stale {
                         break;
                     }
-                    self.graph.launch(stream.queue())?;
+                    graph.launch(stream.queue())?;
                     on_their_way.push_back(stream.queue().download_later(self.state.address())?);
                 }
                 let Some(oldest) = on_their_way.pop_front() else { return Ok(rounds) };
-                let Header { need, aside: is_closed, .. } = oldest.wait()?;
+                let Header { need, aside: gate, .. } = oldest.wait()?;
                 rounds = need as usize;
-                if is_closed != 0 {
+                if gate != 0 {
                     return Ok(rounds);
                 }
             }
@@ -111,7 +140,7 @@ impl<S: Containers> Recording<'_, S> {
     /// If the vector is not part of the state.
     #[track_caller]
     pub fn repeat_until_empty<T: Plain>(
-        &mut self,
+        &self,
         state: &mut S,
         vec: impl Fn(&S) -> &DeviceVec<T>,
     ) -> Result<usize> {
@@ -137,7 +166,7 @@ impl<S: Containers> Recording<'_, S> {
     /// # Device::cpu().set_default();
     /// # let kernels = Kernels::load(Code::CPU_ONLY)?;
     /// let mut state = (DeviceVec::from_slice(&[3.0, 1024.0])?, DeviceCell::new(1)?);
-    /// let mut step = kernels.record(|kernels, (heats, still_hot): &mut (DeviceVec<f32>, DeviceCell<u32>)| {
+    /// let step = kernels.record(|kernels, (heats, still_hot): &mut (DeviceVec<f32>, DeviceCell<u32>)| {
     ///     still_hot.set(0)?;
     ///     kernels.launch(cool, over(&*heats), (heats, still_hot))
     /// });
@@ -154,7 +183,7 @@ impl<S: Containers> Recording<'_, S> {
     /// If the cell is not part of the state.
     #[track_caller]
     pub fn repeat_until_zero(
-        &mut self,
+        &self,
         state: &mut S,
         cell: impl Fn(&S) -> &DeviceCell<u32>,
     ) -> Result<usize> {
@@ -163,7 +192,7 @@ impl<S: Containers> Recording<'_, S> {
     }
 
     fn repeat(
-        &mut self,
+        &self,
         state: &mut S,
         watched: Watched,
         is_done: impl Fn(&S) -> Result<bool>,
@@ -172,7 +201,9 @@ impl<S: Containers> Recording<'_, S> {
         let mut rounds = 0;
         loop {
             if self.kernels.stream().queue().capture()?.is_none() {
-                rounds += self.run_loop(&mut Member::all(state), watched)?;
+                let members = &mut Member::all(state);
+                rounds +=
+                    self.with_notes(|notes| notes.run_loop(&self.kernels, members, watched))?;
             }
             if is_done(state)? {
                 return Ok(rounds);
@@ -181,16 +212,23 @@ impl<S: Containers> Recording<'_, S> {
             rounds += 1;
         }
     }
+}
 
+impl Notes {
     /// Runs the rounds that need no help from the host, and returns how many.
-    fn run_loop(&mut self, members: &mut [Member<'_>], watched: Watched) -> Result<usize> {
-        let Self { kernels, takes, loops, staleness, .. } = self;
+    fn run_loop(
+        &mut self,
+        kernels: &Kernels,
+        members: &mut [Member<'_>],
+        watched: Watched,
+    ) -> Result<usize> {
+        let Self { takes, loops, staleness } = self;
         let Some(cycle) = cycle_from(&Arrangement::of(members), takes) else { return Ok(0) };
         let known =
             loops.iter().position(|known| (&known.cycle, known.watched) == (&cycle, watched));
         let place = known.unwrap_or(loops.len());
         if known.is_none() {
-            loops.push(Loop::new(kernels, takes, cycle.clone(), watched)?);
+            loops.push(Loop::new(kernels.stream(), cycle.clone(), watched)?);
         }
 
         let stream = kernels.stream();
@@ -204,7 +242,7 @@ impl<S: Containers> Recording<'_, S> {
             }
         }
         // SAFETY: the cycle begins with the state's arrangement, and the stream is ordered for all its takes.
-        let rounds = unsafe { loops[place].run(stream, staleness) };
+        let rounds = unsafe { loops[place].run(kernels, takes, staleness) };
         match rounds {
             Ok(rounds) => takes[cycle[rounds % cycle.len()]].before.restore(members),
             Err(_) => cycle.iter().try_for_each(|&take| takes[take].recover(members, stream))?,

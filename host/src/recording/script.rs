@@ -72,7 +72,9 @@ impl<'a> Script<'a> {
 
     fn flush(&mut self) -> Result<()> {
         let chores = std::mem::replace(&mut self.chores, Chores::NONE);
-        if chores.list[0].bytes > 0 || !chores.condition.rounds.is_null() {
+        if !chores.condition.rounds.is_null() {
+            self.launches.push(self.kernels.prepare(Shape::new(1, 1), chores)?);
+        } else if chores.list[0].bytes > 0 {
             self.push(self.kernels.prepare(Shape::new(1, 1), chores)?);
         }
         Ok(())

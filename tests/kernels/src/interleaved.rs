@@ -12,10 +12,6 @@ pub fn fill_own(pairs: Items<(u32, Item)>, kept: usize, rows: RowsMut<Item, Inte
         for &(_, item) in pairs.iter().filter(|pair| pair.0 as usize == index) {
             if let Ok(place) = row.push(item) {
                 assert!(row.iter().len() == place + 1 && row.iter().nth(place) == Some(item));
-                assert!(
-                    row.iter().fold((0, None), |(len, _), item| (len + 1, Some(item)))
-                        == (place + 1, Some(item))
-                );
             }
         }
     }

@@ -58,7 +58,7 @@ pub fn captured_launches_run_with_the_contents_of_each_time(on: &On) -> Result {
     let adopted = caller.adopt(on)?;
     // The input is of another stream, and the host knows a length that will not last.
     let (mut input, mut output) = (on.room(5000)?, adopted.room(5000)?);
-    let mut sort = adopted.record(|kernels, vec| kernels.sort(Numbers, vec));
+    let sort = adopted.record(|kernels, vec| kernels.sort(Numbers, vec));
     sort.replay(&mut output)?;
     let graph = Graph::capture(&caller, || {
         output.clear()?;

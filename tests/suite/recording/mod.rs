@@ -67,7 +67,7 @@ fn refill(vec: &mut DeviceVec<u32>, count: u32) -> warpvec::Result<()> {
 
 fn the_closure_runs_once_for_any_contents_and_lengths(on: &On) -> Result {
     let (mut state, calls) = ([on.room(700)?, on.room(700)?], Calls::default());
-    let mut recording = on.record(|kernels, [input, output]: &mut Pair| {
+    let recording = on.record(|kernels, [input, output]: &mut Pair| {
         calls.add();
         double_into(kernels, input, output)
     });
@@ -81,8 +81,7 @@ fn the_closure_runs_once_for_any_contents_and_lengths(on: &On) -> Result {
 }
 
 fn a_recorded_sort_outlasts_a_larger_one_and_the_release_of_scratch(on: &On) -> Result {
-    let (mut small, mut sort) =
-        (on.room(50)?, on.record(|kernels, vec| kernels.sort(Numbers, vec)));
+    let (mut small, sort) = (on.room(50)?, on.record(|kernels, vec| kernels.sort(Numbers, vec)));
     for larger in [0, 300, on.sized(1000, 100_000)] {
         on.sort(Numbers, &mut on.numbers(larger)?)?;
         on.stream().release_scratch();
@@ -99,7 +98,7 @@ fn a_recorded_sort_outlasts_a_larger_one_and_the_release_of_scratch(on: &On) -> 
 
 fn a_state_that_has_grown_been_swapped_or_replaced_is_recorded_again(on: &On) -> Result {
     let (mut state, calls) = ([on.room(10)?, on.room(500)?], Calls::default());
-    let mut recording = on.record(|kernels, [input, output]: &mut Pair| {
+    let recording = on.record(|kernels, [input, output]: &mut Pair| {
         calls.add();
         double_into(kernels, input, output)
     });
@@ -124,7 +123,7 @@ fn a_state_that_has_grown_been_swapped_or_replaced_is_recorded_again(on: &On) ->
 fn an_input_that_has_changed_or_gone_is_recorded_again(on: &On) -> Result {
     let (input, mut output, calls) = (Mutex::new(on.numbers(3)?), on.room(400)?, Calls::default());
     let input = || input.lock().expect("no thread has panicked");
-    let mut recording = on.record(|kernels, output| {
+    let recording = on.record(|kernels, output| {
         calls.add();
         double_into(kernels, &input(), output)
     });
@@ -142,15 +141,14 @@ fn an_input_that_has_changed_or_gone_is_recorded_again(on: &On) -> Result {
 
 fn temporaries_and_values_from_the_host_are_made_again_each_time(on: &On) -> Result {
     let (mut state, calls, beside) = ((on.room(60)?, on.cell(0)?), Calls::default(), on.beside()?);
-    let mut recording =
-        on.record(|kernels, (log, cell): &mut (DeviceVec<u32>, DeviceCell<u32>)| {
-            calls.add();
-            // It is changed in place, and made on another stream.
-            let mut temporary = beside.vec(&[10, 10])?;
-            kernels.launch(add_indices, over(&temporary), (&mut temporary,))?;
-            kernels.append_range(&temporary, .., log)?;
-            cell.set(42)
-        });
+    let recording = on.record(|kernels, (log, cell): &mut (DeviceVec<u32>, DeviceCell<u32>)| {
+        calls.add();
+        // It is changed in place, and made on another stream.
+        let mut temporary = beside.vec(&[10, 10])?;
+        kernels.launch(add_indices, over(&temporary), (&mut temporary,))?;
+        kernels.append_range(&temporary, .., log)?;
+        cell.set(42)
+    });
     for _ in 0..3 {
         state.1.set(0)?;
         recording.replay(&mut state)?;
@@ -189,7 +187,7 @@ fn what_a_replay_could_not_do_is_refused(on: &On) -> Result {
 
 fn work_that_cannot_be_noted_runs_each_time(on: &On) -> Result {
     let mut vec = on.filled(2, 0)?;
-    let mut elsewhere = on.record(|kernels, vec: &mut DeviceVec<u32>| {
+    let elsewhere = on.record(|kernels, vec: &mut DeviceVec<u32>| {
         let launch = || kernels.launch(add_indices, over(2), (vec,));
         thread::scope(|scope| scope.spawn(launch).join().expect("it does not panic"))
     });
@@ -197,7 +195,7 @@ fn work_that_cannot_be_noted_runs_each_time(on: &On) -> Result {
     assert_eq!(vec.to_vec()?, [0, 3]);
 
     let kept = Mutex::new(Vec::new());
-    let mut keeping = on.record(|_, vec: &mut DeviceVec<u32>| {
+    let keeping = on.record(|_, vec: &mut DeviceVec<u32>| {
         vec.try_clone().map(|copy| kept.lock().expect("no thread has panicked").push(copy))
     });
     (0..3).try_for_each(|_| keeping.replay(&mut vec))?;
@@ -208,13 +206,11 @@ fn work_that_cannot_be_noted_runs_each_time(on: &On) -> Result {
 
 fn an_overflow_in_a_replay_is_reported_and_a_scope_mends_it(on: &On) -> Result {
     let mut state = [on.room(25)?, on.room(10)?];
-    let recording = Mutex::new(on.record(|kernels, [log, taken]: &mut Pair| {
+    let recording = on.record(|kernels, [log, taken]: &mut Pair| {
         taken.clear()?;
         kernels.launch(offer_to_vec, over(10), (10, Refused::Skip, log, taken))
-    }));
-    let thrice = |state: &mut Pair| {
-        (0..3).try_for_each(|_| recording.lock().expect("it does not panic").replay(state))
-    };
+    });
+    let thrice = |state: &mut Pair| (0..3).try_for_each(|_| recording.replay(state));
     thrice(&mut state)?;
     assert_eq!([need(state[0].len()), need(state[1].len())], [(30, 25); 2]);
 
@@ -226,8 +222,7 @@ fn an_overflow_in_a_replay_is_reported_and_a_scope_mends_it(on: &On) -> Result {
 }
 
 fn a_panic_in_one_replay_spares_the_next(on: &On) -> Result {
-    let (mut vec, mut scan) =
-        (on.room(3)?, on.record(|kernels, vec| kernels.inclusive_scan(Add, vec)));
+    let (mut vec, scan) = (on.room(3)?, on.record(|kernels, vec| kernels.inclusive_scan(Add, vec)));
     for second in [2, POISON, 2, POISON, 2] {
         vec.clear()?;
         vec.extend_from_slice(&[1, second, 3])?;
@@ -250,8 +245,8 @@ fn recordings_nest(on: &On) -> Result {
         Mutex::new(on.record(|kernels, vec: &mut DeviceVec<u32>| {
             kernels.launch(add_indices, over(2), (vec,))
         }));
-    let once = |vec: &mut _| inner.lock().expect("it does not panic").replay(vec);
-    let (mut vec, mut outer) =
+    let once = |vec: &mut _| inner.replay(vec);
+    let (mut vec, outer) =
         (on.filled(2, 0)?, on.record(|_, vec| once(vec).and_then(|()| once(vec))));
     for _ in 0..3 {
         once(&mut vec)?;
@@ -266,7 +261,7 @@ fn a_replay_is_ordered_with_other_streams(on: &On) -> Result {
     let step = |kernels: &Kernels, vec: &mut DeviceVec<u32>| {
         kernels.launch(add_indices, over(len), (vec,))
     };
-    let (mut vec, mut recording) = (on.filled(len, 0)?, on.record(step));
+    let (mut vec, recording) = (on.filled(len, 0)?, on.record(step));
     for _ in 0..10 {
         recording.replay(&mut vec)?;
         step(&beside, &mut vec)?;

@@ -137,7 +137,7 @@ fn any_program_gives_what_its_launches_would(on: &On) -> Result {
                 })
             };
             let (mut plain, mut replayed) = (State::new(on)?, State::new(on)?);
-            let mut recording = on.record(|kernels, state| run(kernels, state, &program));
+            let recording = on.record(|kernels, state| run(kernels, state, &program));
             for other in between.chunks(1) {
                 run(on, &mut plain, &[&program[..], other].concat())?;
                 recording.replay(&mut replayed)?;

@@ -1,7 +1,6 @@
 //! Repeating a recording until the device finds that it is done.
 
 use std::mem;
-use std::sync::Mutex;
 
 use test_kernels::recording::{count_down, decrement};
 use test_kernels::shapes::add_indices;
@@ -49,11 +48,11 @@ impl State {
 
 fn exactly_the_rounds_that_have_work_are_run(on: &On) -> Result {
     let (mut state, calls) = (State::new(on, 2)?, Calls::default());
-    let mut recording = on.record(|kernels, state: &mut State| {
+    let recording = on.record(|kernels, state: &mut State| {
         calls.add();
         state.round(kernels, (1, 0))
     });
-    for rounds in [0, 1, 2, 5, 0, 31, 32, 33, 64, on.sized(65, 1001)] {
+    for rounds in [0, 1, 2, 5, 0, 7, 8, 9, 72, on.sized(73, 1001)] {
         state.restart(&[1, rounds][..if rounds > 0 { 2 } else { 0 }])?;
         let counted = recording.repeat_until_empty(&mut state, |state| &state.numbers)?;
         assert_eq!(
@@ -69,7 +68,7 @@ fn exactly_the_rounds_that_have_work_are_run(on: &On) -> Result {
 
 fn three_vectors_that_rotate_end_in_their_places(on: &On) -> Result {
     type Rotating = ([DeviceVec<u32>; 3], DeviceCell<u32>);
-    let mut recording = on.record(|kernels, (vecs, rounds): &mut Rotating| {
+    let recording = on.record(|kernels, (vecs, rounds): &mut Rotating| {
         let [numbers, next, _] = vecs;
         next.clear()?;
         kernels.launch(count_down, over(1), (&*numbers, (1, 0), next, rounds))?;
@@ -91,7 +90,7 @@ fn a_cell_ends_a_loop(on: &On) -> Result {
     // The copy is too large to share a launch, and must stop as the rest does.
     let (large, rounds) = (5000, on.sized(5, 100));
     let mut state = (on.cell(rounds)?, on.filled(large, 0)?, on.room(large)?);
-    let mut recording = on.record(
+    let recording = on.record(
         |kernels, (left, sums, before): &mut (DeviceCell<u32>, DeviceVec<u32>, DeviceVec<u32>)| {
             before.clear()?;
             kernels.append_range(&sums.try_clone()?, .., before)?;
@@ -112,13 +111,7 @@ fn a_cell_ends_a_loop(on: &On) -> Result {
 fn an_overflow_ends_a_loop_and_a_scope_mends_it(on: &On) -> Result {
     let (mut state, recording) =
         (State::new(on, 20)?, on.record(|kernels, state: &mut State| state.round(kernels, (2, 0))));
-    let recording = Mutex::new(recording);
-    let repeat = |state: &mut State| {
-        recording
-            .lock()
-            .expect("it does not panic")
-            .repeat_until_empty(state, |state| &state.numbers)
-    };
+    let repeat = |state: &mut State| recording.repeat_until_empty(state, |state| &state.numbers);
     state.restart(&[9])?;
     assert_eq!((need(repeat(&mut state)), state.rounds.get()?), ((32, 20), 5));
 
@@ -129,7 +122,7 @@ fn an_overflow_ends_a_loop_and_a_scope_mends_it(on: &On) -> Result {
 }
 
 fn a_panic_ends_a_loop_and_the_next_one_runs(on: &On) -> Result {
-    let (mut state, mut recording) =
+    let (mut state, recording) =
         (State::new(on, 1)?, on.record(|kernels, state: &mut State| state.round(kernels, (1, 50))));
     for _ in 0..2 {
         state.restart(&[60])?;

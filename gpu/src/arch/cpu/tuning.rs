@@ -47,3 +47,7 @@ pub(crate) fn keep_rolled() {}
 pub(crate) fn rolled(len: u32) -> impl Iterator<Item = usize> {
     0..len as usize
 }
+
+/// A launch starts only when the one before has ended.
+#[inline(always)]
+pub(crate) fn await_turn() {}

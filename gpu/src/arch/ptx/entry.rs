@@ -22,6 +22,14 @@ pub fn record_kernel<const LAYOUT: u64, const BARRIERS: u32>() {
     }
 }
 
+/// Marks the place before which a kernel reaches no memory. Where a graph can start a launch while the one before it
+/// is ending, the host puts the wait for that one here.
+#[inline(always)]
+pub(crate) fn await_turn() {
+    // SAFETY: a comment, or instructions that only wait.
+    unsafe { asm!("// warpvec turn", options(nostack)) };
+}
+
 /// An entry point's second parameter, from which every pointer to read-only memory is derived.
 ///
 /// LLVM knows nothing of an address that arrives inside a struct. Of a parameter that is a shared

@@ -17,6 +17,7 @@ mod tuning;
 
 pub(super) mod target {
     pub use super::entry::ReadOnly;
+    pub(crate) use super::entry::await_turn;
     pub(crate) use super::{
         atomic::*, failure::*, items::*, maths::*, position::*, print::*, shared::*, sync::*,
         tuning::*,

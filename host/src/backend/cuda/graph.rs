@@ -8,6 +8,7 @@ use std::sync::Arc;
 use cust::sys::{CUDA_KERNEL_NODE_PARAMS, CUgraph, CUgraphExec};
 
 use super::driver::{Failure, driver};
+use super::overlap::Overlap;
 use super::program::{CudaFunction, parameters};
 use super::queue::CudaStream;
 use super::{Cuda, suspects};
@@ -31,14 +32,22 @@ unsafe impl Sync for CudaGraph {}
 impl CudaGraph {
     pub fn new(stream: &CudaStream, mut launches: Vec<Prepared>) -> Result<Self> {
         for launch in &mut launches {
+            let geometry = launch.geometry;
+            let resident =
+                launch.function.resident_blocks(geometry.block_threads(), geometry.shared_bytes)?;
             // SAFETY: the arguments start with their plan.
-            stream.post_to(Serial::next(false), unsafe { &mut *launch.arguments() })?;
+            let plan = unsafe { &mut *launch.arguments() };
+            stream.post_to(Serial::next(false), plan)?;
+            // A graph's launches are for the most items that there can be, so the last block often has time to spare.
+            if geometry.blocks() <= resident as usize / 2 {
+                plan.lead_block = geometry.grid[0] - 1;
+            }
         }
         let (mut graph, mut raw) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the pointers are to locals, and the executable graph does not need the other.
         stream.cuda.with(|| unsafe {
             driver!(cuGraphCreate(&raw mut graph, 0))?;
-            let made = chain(graph, &mut launches)
+            let made = chain(graph, &mut launches, stream.cuda.overlap)
                 .and_then(|()| driver!(cuGraphInstantiateWithFlags(&raw mut raw, graph, 0)));
             made.and(driver!(cuGraphDestroy(graph)))
         })?;
@@ -50,7 +59,11 @@ impl CudaGraph {
 }
 
 /// Adds a node for each launch, after the one before. Needs a live graph, and its context to be current.
-unsafe fn chain(graph: CUgraph, launches: &mut [Prepared]) -> Result<(), Failure> {
+unsafe fn chain(
+    graph: CUgraph,
+    launches: &mut [Prepared],
+    overlap: Option<Overlap>,
+) -> Result<(), Failure> {
     let mut last = None;
     for launch in launches {
         let (mut parameters, geometry) = (parameters(launch.arguments()), launch.geometry);
@@ -66,7 +79,8 @@ unsafe fn chain(graph: CUgraph, launches: &mut [Prepared]) -> Result<(), Failure
             kernelParams: parameters.as_mut_ptr(),
             extra: ptr::null_mut(),
         };
-        let (mut node, after) = (ptr::null_mut(), last.as_slice());
+        let (mut node, after) =
+            (ptr::null_mut(), if overlap.is_some() { &[] } else { last.as_slice() });
         let first = after.first().map_or(ptr::null(), ptr::from_ref);
         // SAFETY: the pointers are to locals, and the driver copies the parameters before it returns.
         unsafe {
@@ -78,6 +92,10 @@ unsafe fn chain(graph: CUgraph, launches: &mut [Prepared]) -> Result<(), Failure
                 &raw const kernel
             ))
         }?;
+        if let Some((overlap, last)) = overlap.zip(last) {
+            // SAFETY: both are nodes of the graph, and such a device has prepared all its kernels.
+            unsafe { overlap.link(graph, last, node) }?;
+        }
         last = Some(node);
     }
     Ok(())

@@ -5,6 +5,7 @@ mod discovery;
 mod driver;
 mod graph;
 mod interop;
+mod overlap;
 mod panics;
 mod pending;
 mod pool;
@@ -33,6 +34,7 @@ pub(crate) struct Cuda {
     context: CUcontext,
     /// Whether this holds a reference to the device's primary context, or borrows some other.
     is_primary: bool,
+    overlap: Option<overlap::Overlap>,
     pool: Arc<pool::Pool>,
     slots: Mutex<pending::Slots>,
     watches: Mutex<watches::Watches>,
@@ -74,6 +76,7 @@ impl Cuda {
             device,
             context,
             is_primary,
+            overlap: overlap::Overlap::of(device),
             pool: pool::Pool::of(context, card_bytes),
             slots: Mutex::default(),
             watches: Mutex::default(),

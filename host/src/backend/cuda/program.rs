@@ -51,7 +51,7 @@ pub(super) struct Module {
 }
 
 /// The argument of a directive such as `.version`.
-fn directive<'a>(ptx: &'a str, name: &str) -> &'a str {
+pub(super) fn directive<'a>(ptx: &'a str, name: &str) -> &'a str {
     let arguments = ptx.lines().find_map(|line| line.strip_prefix(name));
     arguments
         .and_then(|text| text.split([' ', '\t', ',']).find(|word| !word.is_empty()))
@@ -86,7 +86,8 @@ impl Module {
 impl Loaded {
     fn compile(cuda: Arc<Cuda>, ptx: &str, is_lean: bool) -> Result<Arc<Self>> {
         let rejected = |reason| Error::CodeRejected { device: cuda.traits.name.clone(), reason };
-        let text = CString::new(panics::end_strings(ptx))
+        let text = panics::end_strings(ptx);
+        let text = CString::new(cuda.overlap.map(|overlap| overlap.prepare(&text)).unwrap_or(text))
             .map_err(|_| rejected("the PTX holds a zero byte".to_owned()))?;
 
         let (mut raw, mut log) = (ptr::null_mut(), [0_u8; 4096]);

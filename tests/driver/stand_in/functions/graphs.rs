@@ -72,6 +72,15 @@ functions! {
         *status = 0;
     }
 
+    // It is too old to start a launch early.
+    fn cuDriverGetVersion(version: &mut i32) |_machine| {
+        *version = 12_020;
+    }
+
+    fn cuGetProcAddress(_name: *const u8, _function: *mut (), _version: i32, _flags: u64) |machine| {
+        machine.require(false, "the driver must be new enough for the function")?;
+    }
+
     fn cuUserObjectCreate(_object: *mut (), _data: *mut (), _release: *mut (), _count: u32, _flags: u32) |machine| {
         machine.require(false, "only a capture needs an object")?;
     }
