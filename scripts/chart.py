@@ -18,6 +18,9 @@ class Comparison(NamedTuple):
 
 
 FILTERS = ("filter-1", "filter-50", "filter-100")
+EXPANDS = ("expand", "expand-heavy")
+PROGRAMS = ("bfs-rmat", "bfs-grid", "md-step", "md-squeeze", "isosurface")
+WHOLE = ("sort-u32", "sort-pairs", "sort-u64", "scan", "reduce", "unique")
 ROWS = ("rows-48", "rows-128")
 COUNTS = ("count-64", "count-1024", "count-1m", "count-1m-sorted")
 MAPS = ("map-insert", "map-hit", "map-miss", "map-erase")
@@ -25,18 +28,24 @@ COMPARISONS = [
     Comparison(case, ours, peer)
     for cases, ours, peer in [
         (("vertices-50k",), "f32", "cuda-on-chip"),
+        (PROGRAMS, "warpvec", "cuda"),
         (FILTERS, "direct", "cuda-atomic"),
-        ((*FILTERS, "expand", "expand-heavy"), "staged", "cuda-atomic"),
+        ((*FILTERS, *EXPANDS), "staged", "cuda-staged"),
+        (EXPANDS, "tile", "cuda-tile"),
+        (EXPANDS, "ordered", "cuda-scan"),
         (FILTERS, "staged-loop", "cuda-staged"),
         ((*FILTERS, "filter-vertex"), "tile", "cub"),
         ((*FILTERS, "filter-vertex"), "ordered", "cub"),
-        ((*ROWS, "rows-48-skewed"), "bulk", "cub-radix"),
+        (WHOLE, "vec", "cub"),
+        (ROWS, "bulk", "cub-two-step"),
+        (("rows-48-skewed",), "bulk", "cub-radix"),
         (ROWS, "sort-rows", "cub-segmented"),
         ((*ROWS, "rows-pairs"), "insert-sorted", "cuda-locked"),
         (("transpose", "histogram"), "shared", "cuda-shared"),
         (COUNTS, "map", "cuda-table"),
         ((*MAPS, "count-16m", "multimap"), "map", "cuco"),
         (("launch",), "safe", "cust"),
+        (("launch",), "replay", "cust"),
     ]
     for case in cases
 ]

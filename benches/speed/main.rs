@@ -4,6 +4,7 @@
 mod anywhere;
 mod append;
 mod bench;
+mod by_row;
 mod caps;
 #[path = "../../examples/spherical_caps/cluster.rs"]
 mod cluster;
@@ -57,6 +58,7 @@ fn main() -> anyhow::Result<()> {
     transfers::run(&bench)?;
     scopes::run(&bench)?;
     rows::run(&bench)?;
+    by_row::run(&bench)?;
     top_k::run(&bench)?;
     on_chip::run(&bench)?;
     tiles::run(&bench)?;

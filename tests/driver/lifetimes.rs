@@ -53,7 +53,11 @@ fn a_container_keeps_its_device_open() {
         let mut vec = DeviceVec::from_slice_in(&[1], &Device::cuda(0)?)?;
         assert_eq!(vec.to_vec()?, [1]);
         vec.clear()?;
-        assert_drop_waits_before("cuDevicePrimaryCtxRelease_v2", vec, driver)?;
+        let calls = driver.calls_of(|| {
+            drop(vec);
+            Ok(())
+        })?;
+        assert_eq!(calls.last(), Some(&"cuDevicePrimaryCtxRelease_v2"));
         Ok(())
     });
 }

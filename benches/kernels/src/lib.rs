@@ -3,6 +3,7 @@
 #![no_std]
 
 pub mod anywhere;
+pub mod by_row;
 pub mod check;
 pub mod inputs;
 pub mod maps;

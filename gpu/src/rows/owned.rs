@@ -59,8 +59,8 @@ impl<'a, T: Plain, L: RowLayout> Iterator for RowsMut<'a, T, L> {
         let index = self.indices.next()?;
         let row = Row::new(&self.rows, index);
         // SAFETY: the row is dealt once, to this thread.
-        let count =
-            Count { now: unsafe { arch::read(row.count) }, home: row.count, layout: PhantomData };
+        let now = unsafe { arch::read(row.count) };
+        let count = Count { now, home: row.count, layout: PhantomData };
         Some((index, RowMut { row, count, scope: PhantomData }))
     }
 }

@@ -176,7 +176,7 @@ impl Shape {
             (None, Grid::Over(_)) => {
                 let is_alone = self.is_alone_on_cpu && device.dealing == Dealing::Stretches;
                 let threads = if is_alone { 1 } else { most_threads.min(device.team_threads) };
-                default_block([1; 3], needs, device, threads)
+                default_block([usize::MAX, 1, 1], needs, device, threads)
             }
             (None, Grid::Blocks(_)) => unreachable!("a grid comes with its block"),
         };
@@ -281,8 +281,14 @@ fn default_block(
     device: &Traits,
     most_threads: u32,
 ) -> [u32; 3] {
+    let is_small =
+        extent[1..] == [1, 1] && extent[0] <= device.busy_threads / 16 && !needs.fills_device;
     let preferred = match needs.block_threads {
         threads if threads > 0 && device.most_blocks.is_none() => threads,
+        // A small launch ends sooner on more multiprocessors, and such a kernel cannot tell.
+        0 if is_small && !needs.knows_lanes && !needs.cooperative && needs.shared_bytes <= 1024 => {
+            device.block_threads.min(2 * WARP)
+        }
         _ => device.block_threads,
     };
     let mut threads = 1 << preferred.min(most_threads).ilog2();

@@ -135,9 +135,8 @@ impl Pool {
             if *other != stream.addr() && *ended < dropped {
                 let other = *other as CUstream;
                 // SAFETY: a stream is live until it is removed, which needs this lock.
-                if state.shared.contains(&other.addr())
-                    && unsafe { capture::open_on(other) }?.is_some()
-                {
+                let is_captured = || unsafe { capture::open_on(other) }.map(|open| open.is_some());
+                if state.shared.contains(&other.addr()) && is_captured()? {
                     // To ask after its work would spoil the capture.
                     return Ok(None);
                 }
