@@ -31,3 +31,7 @@ mod maps {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/vectors.md")]
 mod vectors {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/many-launches.md")]
+mod many_launches {}

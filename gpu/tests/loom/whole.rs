@@ -72,17 +72,17 @@ fn a_late_block_never_takes_a_slot_that_a_refused_run_left_for_a_tile() {
 fn a_scan_never_takes_a_status_that_is_half_replaced() {
     let tile = tile_len::<[u32; 2]>();
     let results = outcomes_within(2, move || {
-        let mut items = vec![[0, 0]; 2 * tile + 1];
-        (items[tile - 1], items[2 * tile - 1], items[2 * tile]) = ([1, 4], [2, 5], [3, 6]);
+        let mut items = vec![[0, 0]; tile + 1];
+        items[tile - 1] = [2, 5];
         let (mut vec, mut scratch) =
-            (Container::full(&items), Memory::new(&vec![0; Scan::<AddPairs>::scratch_words(3)]));
+            (Container::full(&items), Memory::new(&vec![0; Scan::<AddPairs>::scratch_words(2)]));
         let raw = vec.raw_with(&mut scratch);
-        let (initial, kernels) = (MaybeUninit::uninit(), AddPairs);
+        let (initial, kernels) = (MaybeUninit::new([1, 4]), AddPairs);
         let scan =
-            Scan { vec: raw.storage, scratch: raw.scratch, initial, is_exclusive: false, kernels };
+            Scan { vec: raw.storage, scratch: raw.scratch, initial, is_exclusive: true, kernels };
         // SAFETY: a vector of the routine's items, with zeroed scratch and a block for each tile.
-        unsafe { launch_type::<Job<Scan<AddPairs>>>(3, raw!(scan)) };
-        vec.slots.items()[2 * tile]
+        unsafe { launch_type::<Job<Scan<AddPairs>>>(2, raw!(scan)) };
+        vec.slots.items()[tile]
     });
-    assert_eq!(results, [[6, 15]]);
+    assert_eq!(results, [[3, 9]]);
 }

@@ -40,6 +40,7 @@ pub(crate) struct Look {
     is_index_zero: bool,
     is_padded: bool,
     needs_sweep: bool,
+    is_captured: bool,
 }
 
 /// A container as a kernel receives it.
@@ -81,6 +82,7 @@ impl Storage {
             is_index_zero: self.is_index_known_zero(),
             is_padded: self.upkeep.is_padded,
             needs_sweep: self.upkeep.needs_sweep,
+            is_captured: self.is_captured,
         }
     }
 

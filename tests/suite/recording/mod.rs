@@ -102,11 +102,16 @@ fn a_state_that_has_grown_been_swapped_or_replaced_is_recorded_again(on: &On) ->
         calls.add();
         double_into(kernels, input, output)
     });
-    let changes: [(&dyn Fn(&mut Pair) -> warpvec::Result<()>, usize); 6] = [
+    type Change<'a> = &'a dyn Fn(&mut Pair) -> warpvec::Result<()>;
+    let swap: Change = &|[a, b]| {
+        mem::swap(a, b);
+        Ok(())
+    };
+    let changes: [(Change, usize); 6] = [
         (&|_| Ok(()), 1),
         (&|state| state[0].reserve(490), 2),
-        (&|[a, b]| Ok(mem::swap(a, b)), 3),
-        (&|[a, b]| Ok(mem::swap(a, b)), 3),
+        (swap, 3),
+        (swap, 3),
         (&|state| on.room(500).map(|new| state[1] = new), 4),
         (&|_| Ok(()), 4),
     ];
@@ -241,10 +246,9 @@ fn a_panic_in_one_replay_spares_the_next(on: &On) -> Result {
 }
 
 fn recordings_nest(on: &On) -> Result {
-    let inner =
-        Mutex::new(on.record(|kernels, vec: &mut DeviceVec<u32>| {
-            kernels.launch(add_indices, over(2), (vec,))
-        }));
+    let step =
+        |kernels: &Kernels, vec: &mut DeviceVec<u32>| kernels.launch(add_indices, over(2), (vec,));
+    let inner = on.record(step);
     let once = |vec: &mut _| inner.replay(vec);
     let (mut vec, outer) =
         (on.filled(2, 0)?, on.record(|_, vec| once(vec).and_then(|()| once(vec))));
