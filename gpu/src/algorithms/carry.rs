@@ -100,7 +100,8 @@ impl<T: AnyBits> Carry<T> {
         initial: Option<T>,
         combine: impl Fn(T, T) -> T + Copy,
     ) -> Option<T> {
-        let (lane, group, place) = (arch::lane() as usize, tile / GROUP, tile % GROUP);
+        let (lane, group) = (arch::lane() as usize, tile / GROUP);
+        let place = tile - group * GROUP;
         // SAFETY: the warp branches on its votes, and each earlier tile has a status.
         unsafe {
             let warp = Group::whole_warp();
