@@ -14,7 +14,7 @@ const STEPS: usize = 10;
 
 #[derive(Parser)]
 struct Options {
-    /// Where to run: cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with it, or else cpu]
+    /// Where to run: auto, cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with `gpu`, or else cpu]
     #[arg(long)]
     device: Option<Device>,
 }

@@ -15,7 +15,7 @@ const STEP: f64 = 0.25;
 
 #[derive(Parser)]
 struct Options {
-    /// Where to run: cpu, cpu:SEED, cuda or cuda:N [default: each device in turn]
+    /// Where to run: auto, cpu, cpu:SEED, cuda or cuda:N [default: each device in turn]
     #[arg(long)]
     device: Option<Device>,
 }

@@ -11,7 +11,7 @@ const LABEL: i32 = 1;
 
 #[derive(Parser)]
 struct Options {
-    /// Where to run: cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with it, or else cpu]
+    /// Where to run: auto, cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with `gpu`, or else cpu]
     #[arg(long)]
     device: Option<Device>,
 }

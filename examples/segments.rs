@@ -16,7 +16,7 @@ const INPUTS: [&[&[f64]]; 2] = [
 
 #[derive(Parser)]
 struct Options {
-    /// Where to run: cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with it, or else cpu]
+    /// Where to run: auto, cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with `gpu`, or else cpu]
     #[arg(long)]
     device: Option<Device>,
 }

@@ -12,7 +12,7 @@ use warpvec::{Device, DeviceVec, Kernels, include_kernels, over};
 
 #[derive(Parser)]
 struct Options {
-    /// Where to run: cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with it, or else cpu]
+    /// Where to run: auto, cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with `gpu`, or else cpu]
     #[arg(long)]
     device: Option<Device>,
     /// The disc's radius, in the smallest squares

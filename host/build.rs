@@ -2,5 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::metadata=cuda={}", u8::from(cfg!(feature = "cuda")));
+    println!("cargo::metadata=cuda={}", u8::from(cfg!(feature = "gpu")));
 }

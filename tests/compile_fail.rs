@@ -4,7 +4,7 @@
 //! one. Read it before you commit it.
 
 #[test]
-#[cfg_attr(feature = "cuda", ignore = "no message depends on the back end; run it without `cuda`")]
+#[cfg_attr(feature = "gpu", ignore = "no message depends on the back end; run it without `gpu`")]
 fn misuse_is_refused_with_the_reason() {
     trybuild::TestCases::new().compile_fail("tests/compile_fail/*.rs");
 }

@@ -13,7 +13,7 @@ use warpvec::{Device, Kernels, include_kernels};
 
 #[derive(Parser)]
 struct Options {
-    /// Where to run: cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with it, or else cpu]
+    /// Where to run: auto, cpu, cpu:SEED, cuda or cuda:N [default: cuda if built with `gpu`, or else cpu]
     #[arg(long)]
     device: Option<Device>,
     /// Each graph has 2 to this power of vertices

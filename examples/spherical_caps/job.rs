@@ -8,6 +8,7 @@ use anyhow::Result;
 use caps_kernels::areas::{cut_caps, drop_nested_caps, screen_circles, store_areas, sum_arcs};
 use caps_kernels::crowded::{cross_crowded, cut_crowded};
 use caps_kernels::geometry::{Cap, Sphere};
+use caps_kernels::grid::{bin_spheres, gather_members};
 use caps_kernels::neighbours::list_neighbours;
 use caps_kernels::vertices::{count_exposed, cross_circles};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -82,7 +83,12 @@ where
 
     let started = Instant::now();
     let mut grid = Grid::for_spheres(count, &device)?;
-    grid.fill(kernels, &DeviceVec::from_slice_in(spheres, &device)?)?;
+    std::thread::scope(|scope| {
+        scope.spawn(|| kernels.compile(bin_spheres));
+        scope.spawn(|| kernels.compile(gather_members));
+        Areas::<R>::compile_in(scope, kernels);
+        grid.fill(kernels, &DeviceVec::from_slice_in(spheres, &device)?)
+    })?;
     kernels.stream().wait()?;
     writeln!(summary, "grid      built in {}", milliseconds(started))?;
 

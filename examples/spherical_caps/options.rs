@@ -20,7 +20,7 @@ pub struct Options {
     #[arg(long, value_name = "R", default_value_t = 0.0, value_parser = probe)]
     pub probe: f64,
 
-    /// cpu or cuda[:N] [default: cuda if built with that feature, or else cpu]
+    /// auto, cpu or cuda[:N] [default: cuda if built with the feature `gpu`, or else cpu]
     #[arg(long)]
     pub device: Option<Device>,
 

@@ -1,4 +1,4 @@
-//! Compiles the kernel crate for the GPU, when the feature `cuda` is on.
+//! Compiles the kernel crate for the GPU, when the feature `gpu` is on.
 
 fn main() -> Result<(), warpvec_build::Error> {
     warpvec_build::build("kernels")

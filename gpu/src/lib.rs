@@ -128,6 +128,8 @@ pub mod prelude {
 /// release.
 #[doc(hidden)]
 pub mod __private {
+    pub use warpvec_macros::in_runtime_crate;
+
     pub use crate::algorithms::*;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::arch::cpu;

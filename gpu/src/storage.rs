@@ -340,6 +340,10 @@ macro_rules! raw_twin {
         // SAFETY: holds only device addresses and sizes.
         #[cfg(feature = "cust")]
         unsafe impl<$($type: Copy),*> cust_core::DeviceCopy for $name<$($type),*> {}
+
+        // SAFETY: it is `repr(C)`, and the kernel's parameter is this same type.
+        #[cfg(all(feature = "cudarc", not(target_os = "cuda")))]
+        unsafe impl<$($type),*> cudarc::driver::DeviceRepr for $name<$($type),*> {}
     };
 }
 

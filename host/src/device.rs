@@ -12,7 +12,8 @@ static DEFAULT: Mutex<Option<Device>> = Mutex::new(None);
 
 /// A GPU, or the CPU standing in for one. Clones are cheap, and are the same device.
 ///
-/// It prints and parses as `cpu`, `cuda` or `cuda:N`, or `cpu:SEED` for a seeded schedule.
+/// It prints and parses as `cpu`, `cuda` or `cuda:N`, or `cpu:SEED` for a seeded schedule. `auto`
+/// parses too.
 ///
 /// ```
 /// use warpvec::{Device, DeviceVec};
@@ -47,36 +48,39 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If there is no such GPU, it is older than Turing (compute capability 7.5), the driver does
-    /// not work, or the feature `cuda` is off.
+    /// If there is no such GPU, it is older than Turing (compute capability 7.5), the driver is missing
+    /// or does not work, or the feature `gpu` is off.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        #[cfg(feature = "cuda")]
+        #[cfg(feature = "gpu")]
         return Self::of(Arc::new(crate::backend::cuda::Cuda::open(ordinal)?));
-        #[cfg(not(feature = "cuda"))]
+        #[cfg(not(feature = "gpu"))]
         Err(Error::DeviceUnavailable {
             device: format!("cuda:{ordinal}"),
-            reason: "this program was built without the GPU; build it with `--features cuda`"
+            reason: "this program was built without the GPU; build it with `--features gpu` or `--features cuda`"
                 .to_owned(),
         })
     }
 
-    /// The CPU, and then each GPU, or why that one cannot be used. Without the feature `cuda` there
-    /// is only the CPU.
+    /// The first GPU that can be used, or else the CPU. [`all`](Self::all) tells why one cannot.
+    pub fn auto() -> Self {
+        (0..gpu_count().unwrap_or(0))
+            .find_map(|ordinal| Self::cuda(ordinal).ok())
+            .unwrap_or_else(Self::cpu)
+    }
+
+    /// The CPU, and then each GPU, or why that one cannot be used. Without the feature `gpu`, or without
+    /// a driver, there is only the CPU.
     ///
     /// # Errors
     ///
     /// If the driver does not work.
     pub fn all() -> Result<Vec<Result<Self>>> {
-        #[cfg(feature = "cuda")]
-        let gpus = crate::backend::cuda::count("cuda")?;
-        #[cfg(not(feature = "cuda"))]
-        let gpus = 0;
-        Ok([Ok(Self::cpu())].into_iter().chain((0..gpus).map(Self::cuda)).collect())
+        Ok([Ok(Self::cpu())].into_iter().chain((0..gpu_count()?).map(Self::cuda)).collect())
     }
 
     /// The device of everything that is made without naming one.
     ///
-    /// Until [`set_default`](Self::set_default), it is GPU 0 with the feature `cuda` and the CPU
+    /// Until [`set_default`](Self::set_default), it is GPU 0 with the feature `gpu` and the CPU
     /// without. A library should name its device instead.
     ///
     /// # Errors
@@ -87,9 +91,7 @@ impl Device {
         if let Some(device) = &*default {
             return Ok(device.clone());
         }
-        Ok(default
-            .insert(if cfg!(feature = "cuda") { Self::cuda(0)? } else { Self::cpu() })
-            .clone())
+        Ok(default.insert(if cfg!(feature = "gpu") { Self::cuda(0)? } else { Self::cpu() }).clone())
     }
 
     /// Makes this the default device, for all threads.
@@ -115,6 +117,13 @@ impl Device {
     pub(crate) fn traits(&self) -> &Traits {
         self.0.backend().traits()
     }
+}
+
+fn gpu_count() -> Result<usize> {
+    #[cfg(feature = "gpu")]
+    return crate::backend::cuda::count("cuda");
+    #[cfg(not(feature = "gpu"))]
+    Ok(0)
 }
 
 impl PartialEq for Device {
@@ -145,13 +154,14 @@ impl FromStr for Device {
             .split_once(':')
             .map_or((name, None), |(kind, number)| (kind, Some(number.parse())));
         match (kind, number) {
+            ("auto", None) => Ok(Self::auto()),
             ("cpu", None) => Ok(Self::cpu()),
             ("cpu", Some(Ok(seed))) => Ok(Self::cpu_seeded(seed)),
             ("cuda", None) => Self::cuda(0),
             ("cuda", Some(Ok(ordinal))) => Self::cuda(ordinal as usize),
             _ => Err(Error::DeviceUnavailable {
                 device: format!("`{name}`"),
-                reason: "a device is `cpu`, `cuda`, `cuda:N` or `cpu:SEED`".to_owned(),
+                reason: "a device is `auto`, `cpu`, `cuda`, `cuda:N` or `cpu:SEED`".to_owned(),
             }),
         }
     }

@@ -40,7 +40,7 @@ impl Serial {
     }
 
     /// Two launches of one era never have the same number.
-    #[cfg(feature = "cuda")]
+    #[cfg(feature = "gpu")]
     pub fn era(self) -> u64 {
         self.count >> Self::COUNT_BITS
     }
@@ -89,7 +89,7 @@ fn is_alike(a: Mark, b: Mark) -> bool {
 
 impl Untold {
     /// Adds a cause, and tells whether it is the first of its like.
-    #[cfg(feature = "cuda")]
+    #[cfg(feature = "gpu")]
     pub fn add(&self, cause: Mark) -> bool {
         let mut causes = lock(&self.0);
         let is_new = !causes.iter().any(|&other| is_alike(other, cause));

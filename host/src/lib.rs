@@ -29,7 +29,7 @@
 //! ```
 //!
 //! The examples here run on the CPU, so their kernels can stand beside the host's code. For the GPU,
-//! kernels live in a `no_std` crate that `warpvec-build` compiles, the feature `cuda` is on, and
+//! kernels live in a `no_std` crate that `warpvec-build` compiles, the feature `gpu` is on, and
 //! [`include_kernels!`] takes the place of [`Code::CPU_ONLY`].
 //!
 //! | Container | Holds |

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use crate::project::{MODULE_VALUE, Project};
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn a_compile_error_is_rustcs_own_with_file_and_line_and_goes_when_mended() {
     let project = Project::new("compile-error");
     // The host's build of the crate succeeds, so the message can only be the GPU build's.
@@ -22,7 +22,7 @@ fn a_compile_error_is_rustcs_own_with_file_and_line_and_goes_when_mended() {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn calls_to_undefined_functions_are_named() {
     let project = Project::new("undefined-function");
     project.set_value(
@@ -39,7 +39,7 @@ fn calls_to_undefined_functions_are_named() {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn missing_rust_source_gives_the_command_that_installs_it() {
     let project = Project::new("no-rust-source");
     let rustc = project.write(
@@ -51,7 +51,7 @@ fn missing_rust_source_gives_the_command_that_installs_it() {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn a_folder_that_is_not_a_library_is_named() {
     let project = Project::new("wrong-folder");
     project.replace("build.rs", "\"kernels\"", "\"absent\"");

@@ -3,7 +3,7 @@
 use crate::project::Project;
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn a_multiplication_and_an_addition_are_fused_only_on_request() {
     let project = Project::new("fused");
     project.replace(
@@ -24,7 +24,7 @@ fn a_multiplication_and_an_addition_are_fused_only_on_request() {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn a_view_that_reads_loads_non_coherently_and_one_that_writes_does_not() {
     let project = Project::new("read-only");
     project.replace(
@@ -40,4 +40,20 @@ fn a_view_that_reads_loads_non_coherently_and_one_that_writes_does_not() {
     let loads = Vec::from_iter(ptx.lines().filter(|line| line.contains("ld.global.nc")));
     assert!(loads.iter().any(|line| line.contains(".b16")), "{loads:?}");
     assert!(!loads.iter().any(|line| line.contains(".b8")), "{loads:?}");
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn lines_are_named_only_on_request_and_without_turning_off_optimisation() {
+    let project = Project::new("with-lines");
+    project.append(
+        "kernels/src/lib.rs",
+        "#[kernel] pub fn flip(items: ItemsMut<u32>) { items.for_each(|(_, item)| *item ^= 5); }",
+    );
+    assert!(!project.cargo("check").succeeds().text.contains(".loc\t"));
+
+    project.replace("build.rs", ".build()", ".line_info(true).build()");
+    let ptx = project.cargo("check").succeeds().text;
+    assert!(ptx.contains("\t.loc\t") && ptx.contains("kernels/src/lib.rs\""));
+    assert!(ptx.contains(".target sm_75\n"), "the driver would take it for a debug build");
 }

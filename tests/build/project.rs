@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
-const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
 const BUILD_SCRIPT: &str = "\
 fn main() -> Result<(), warpvec_build::Error> {
@@ -39,7 +39,7 @@ pub const DEPENDENCY_VALUE: &str = "2220222";
 
 pub struct Project {
     name: &'static str,
-    root: PathBuf,
+    pub root: PathBuf,
 }
 
 /// The PTX that the build script handed to the program.
@@ -51,7 +51,7 @@ pub struct Ptx {
 
 /// Holds all the projects, and the target directory that they share.
 pub fn playground() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("user projects")
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects, of users")
 }
 
 impl Project {
@@ -67,7 +67,7 @@ impl Project {
         let program = format!(
             "[dependencies]
             kernels = {{ path = 'kernels', package = '{name}-kernels' }}
-            warpvec = {{ path = '{CHECKOUT}/host', features = ['cuda'] }}
+            warpvec = {{ path = '{CHECKOUT}/host', features = ['gpu'] }}
             [build-dependencies]
             warpvec-build = {{ path = '{CHECKOUT}/host/build' }}
             [workspace]
@@ -110,6 +110,22 @@ impl Project {
         self.write(file, &text.replace(old, new));
     }
 
+    pub fn append(&self, file: &str, text: &str) {
+        self.write(file, &(fs::read_to_string(self.root.join(file)).unwrap() + "\n" + text));
+    }
+
+    /// Runs a program in a folder of the project, and returns what it printed.
+    #[track_caller]
+    pub fn run(&self, folder: &str, program: &str, arguments: &[&str]) -> String {
+        let output = Command::new(program)
+            .args(arguments)
+            .current_dir(self.root.join(folder))
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     /// Gives a new body, which starts on line 2 of `kernels/src/value.rs`, to a function that the
     /// kernel calls for a `u32`.
     pub fn set_value(&self, body: &str) {
@@ -121,6 +137,7 @@ impl Project {
         command
             .args([subcommand, "--color=never", "--message-format=json-render-diagnostics"])
             .current_dir(&self.root)
+            .env("PWD", &self.root)
             .env("CARGO_TARGET_DIR", playground().join("target"))
             // The same for every project, since other flags would rebuild all the dependencies.
             .env("RUSTFLAGS", "--cfg host_flag")
@@ -143,6 +160,16 @@ impl Cargo {
         self
     }
 
+    pub fn arguments(mut self, arguments: &[&str]) -> Self {
+        self.command.args(arguments);
+        self
+    }
+
+    /// Has [`succeeds`](Self::succeeds) give the PTX of another package's build script.
+    pub fn watching(self, package: &'static str) -> Self {
+        Self { package, ..self }
+    }
+
     pub fn without(mut self, variable: &str) -> Self {
         self.command.env_remove(variable);
         self
@@ -156,7 +183,11 @@ impl Cargo {
         let out_dir = messages
             .lines()
             .filter_map(|message| message.split_once(r#""out_dir":""#)?.1.split('"').next())
-            .find(|directory| directory.contains(&format!("/build/{}-", self.package)));
+            .find(|directory| {
+                ["-", "/"]
+                    .iter()
+                    .any(|end| directory.contains(&format!("/build/{}{end}", self.package)))
+            });
         let path = Path::new(out_dir.expect("the build script ran")).join("kernels.ptx");
         let written = path.metadata().unwrap().modified().unwrap();
         Ptx { text: fs::read_to_string(&path).unwrap(), path, written }

@@ -14,14 +14,14 @@ fn assert_rebuilt(project: &Project, old_value: &str, edit: impl FnOnce()) {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn editing_a_module_of_the_kernel_crate_rebuilds() {
     let project = Project::new("edited-module");
     assert_rebuilt(&project, MODULE_VALUE, || project.set_value(NEW_VALUE));
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn editing_a_dependency_of_the_kernel_crate_rebuilds() {
     let project = Project::new("edited-dependency");
     assert_rebuilt(&project, DEPENDENCY_VALUE, || {
@@ -30,7 +30,7 @@ fn editing_a_dependency_of_the_kernel_crate_rebuilds() {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn editing_the_manifest_of_the_kernel_crate_rebuilds() {
     let project = Project::new("edited-manifest");
     project.set_value(&by_feature());
@@ -40,7 +40,7 @@ fn editing_the_manifest_of_the_kernel_crate_rebuilds() {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn changing_the_options_and_back_gives_the_ptx_of_each() {
     let project = Project::new("changed-options");
     let (plain, options) = (".build()", ".feature(\"other\").arch(90).build()");
@@ -57,7 +57,7 @@ fn changing_the_options_and_back_gives_the_ptx_of_each() {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn changing_a_variable_that_a_kernel_reads_rebuilds() {
     let project = Project::new("changed-variable");
     project.set_value("const { u32::from_str_radix(env!(\"VALUE\"), 10) }.unwrap_or(0)");
@@ -68,7 +68,7 @@ fn changing_a_variable_that_a_kernel_reads_rebuilds() {
 }
 
 #[test]
-#[ignore = "needs rust-src and a CUDA driver library"]
+#[ignore = "needs rust-src"]
 fn building_again_or_editing_the_host_does_not_rebuild() {
     let project = Project::new("unchanged");
     let written = project.cargo("check").succeeds().written;

@@ -4,7 +4,7 @@ use warpvec::{Code, Device, DeviceVec, Error, Kernels, over};
 use warpvec_gpu::__private::layout_of;
 
 use crate::assert_error;
-use crate::kernels::{entry, load_text, look, push};
+use crate::kernels::{entry, load, load_text, look, push};
 use crate::stand_in::*;
 
 const HEADING: &str = ".version 7.0\n.target sm_75\n";
@@ -90,4 +90,21 @@ fn a_kernel_whose_layout_differs_or_is_not_recorded_is_never_launched() {
             Ok(())
         });
     }
+}
+
+#[test]
+fn each_kernel_is_compiled_alone_and_once_when_it_is_first_launched() {
+    with_gpu(|driver, device| {
+        let (kernels, mut vec) = (load(device)?, DeviceVec::with_capacity_in(1, device)?);
+        assert_eq!(driver.entry_points(), [0]);
+        for _ in 0..2 {
+            kernels.launch(look, over(1), (&vec,))?;
+            assert_eq!(driver.entry_points(), [0, 1]);
+        }
+        kernels.clone().compile(push)?;
+        assert_eq!(driver.entry_points(), [0, 1, 1]);
+        kernels.launch(push, over(1), (&mut vec,))?;
+        assert_eq!(driver.entry_points(), [0, 1, 1]);
+        Ok(())
+    });
 }

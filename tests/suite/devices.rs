@@ -1,9 +1,11 @@
 //! Choosing a device, and keeping devices apart.
 
+use std::ptr;
+
 use test_kernels::append::Fan;
 use test_kernels::pipeline::count_each_kind;
 use test_kernels::rows::NumberRows;
-use warpvec::{Code, Device, DevicePacked, DeviceVec, Error, Kernels, over};
+use warpvec::{Code, Device, DevicePacked, DeviceVec, Error, Kernels, Stream, over};
 
 use crate::harness::back_ends::load;
 use crate::harness::ways::Way;
@@ -24,14 +26,17 @@ tests! {
         a_gpu_that_does_not_exist_is_an_error_that_lists_those_that_do,
         the_list_of_devices_has_the_cpu_and_then_this_gpu,
         the_default_device_is_the_first_gpu,
+        the_automatic_device_is_this_gpu,
+        a_raw_stream_is_the_same_queue,
         code_without_ptx_is_refused_by_a_gpu;
 }
 
-#[cfg(not(feature = "cuda"))]
+#[cfg(not(feature = "gpu"))]
 #[test]
 fn asking_for_a_gpu_without_the_feature_says_how_to_build() {
     let message = "cuda".parse::<Device>().unwrap_err().to_string();
-    assert!(message.contains("--features cuda"), "{message}");
+    assert!(message.contains("--features gpu"), "{message}");
+    assert_eq!("auto".parse::<Device>().unwrap(), Device::cpu());
 }
 
 fn elsewhere() -> Result<On> {
@@ -163,5 +168,29 @@ fn code_without_ptx_is_refused_by_a_gpu(on: &On) -> Result {
         matches!(&result, Err(Error::CodeRejected { reason, .. }) if reason.contains("include_kernels!")),
         "{result:?}"
     );
+    Ok(())
+}
+
+fn the_automatic_device_is_this_gpu(on: &On) -> Result {
+    assert_eq!("auto".parse::<Device>()?, on.device());
+    Ok(())
+}
+
+fn a_raw_stream_is_the_same_queue(on: &On) -> Result {
+    // SAFETY: the test's stream outlives these, and the others are the device's default streams.
+    let borrow = |handle, device: &Device| unsafe { Stream::from_raw(handle, device) };
+    let own = on.stream().as_raw().expect("it is a GPU's");
+    for handle in [own, ptr::null_mut()] {
+        let stream = borrow(handle, &on.device())?;
+        assert_eq!(stream.as_raw(), Some(handle));
+        let (input, mut output) = (on.numbers(300)?, on.room(300)?);
+        let there = On::new(on.on(&stream)?, None);
+        Way::Ordered.launch(&there, over(&input), &input, Fan::exactly(1), &mut output)?;
+        assert_eq!(output.to_vec()?, Way::Ordered.model(300, Fan::exactly(1)));
+    }
+    let per_thread = ptr::without_provenance_mut(2);
+    for refused in [borrow(own, &Device::cpu()), borrow(per_thread, &on.device())] {
+        assert!(matches!(refused, Err(Error::WrongDevice { .. })), "{refused:?}");
+    }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The small examples' kernels, a module for each example.
 
 #![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
 
 pub mod bfs;
 pub mod collisions;
@@ -16,6 +17,7 @@ pub mod row_products;
 pub mod segments;
 pub mod shared_tiles;
 pub mod subdivide;
+pub mod with_cudarc;
 
 warpvec_gpu::kernel_crate!();
 

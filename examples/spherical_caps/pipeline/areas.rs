@@ -1,5 +1,7 @@
 //! Measuring the exposed area of each sphere.
 
+use std::thread::Scope;
+
 use caps_kernels::areas::{
     cut_caps, drop_nested_caps, find_neighbours, screen_circles, store_areas, sum_arcs,
 };
@@ -57,6 +59,16 @@ where
             open_circles: DeviceVec::with_capacity_in(0, device)?.named("open circles"),
             sums: DeviceVec::with_capacity_in(0, device)?,
         })
+    }
+
+    /// Compiles its kernels side by side. Their launches report any error.
+    pub fn compile_in<'a>(scope: &'a Scope<'a, '_>, kernels: &'a Kernels) {
+        scope.spawn(|| kernels.compile(find_neighbours));
+        scope.spawn(|| kernels.compile(cut_caps::<R>()));
+        scope.spawn(|| kernels.compile(drop_nested_caps::<R>()));
+        scope.spawn(|| kernels.compile(screen_circles::<R>()));
+        scope.spawn(|| kernels.compile(sum_arcs::<R>()));
+        scope.spawn(|| kernels.compile(store_areas::<R>()));
     }
 
     /// Fills `areas`, and tells `progress` of each batch's size as it is queued.

@@ -23,7 +23,7 @@ macro_rules! on_every_back_end {
 
         #[allow(unused_attributes, reason = "a test may be ignored for two reasons")]
         mod cuda {
-            $(#[test] #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")] $(#[$attribute])* fn $test() {
+            $(#[test] #[cfg_attr(not(feature = "gpu"), ignore = "needs a GPU")] $(#[$attribute])* fn $test() {
                 super::$test(&$crate::tests::ON_GPU);
             })*
         }

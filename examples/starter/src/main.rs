@@ -1,9 +1,10 @@
-//! Keeps the even numbers: on GPU 0 with the feature `cuda`, and on the CPU without it.
+//! Keeps the even numbers: on the device that the argument names, or on a GPU if there is one.
 
 use kernels::keep_even;
-use warpvec::{DeviceVec, Kernels, include_kernels, over};
+use warpvec::{Device, DeviceVec, Kernels, include_kernels, over};
 
 fn main() -> warpvec::Result<()> {
+    std::env::args().nth(1).as_deref().unwrap_or("auto").parse::<Device>()?.set_default();
     let kernels = Kernels::load(include_kernels!(kernels))?.strict();
     let numbers = Vec::from_iter(0..10_000);
 

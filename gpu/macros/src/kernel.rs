@@ -197,7 +197,10 @@ fn implement_body(function: &ItemFn) -> Result<TokenStream> {
 }
 
 fn instantiate(ty: TokenStream, name: &str, symbol: &str) -> TokenStream {
-    let [first_pass, second_pass] = [0, 1].map(|pass| format!("settle{pass}_{symbol}"));
+    // Kernel crates that are built together may have kernels of the same name.
+    let [symbol, first_pass, second_pass] = ["", "settle0_", "settle1_"].map(|pass| {
+        quote!(::core::concat!(#pass, #symbol, "_in_", ::core::env!("CARGO_CRATE_NAME")))
+    });
     quote! {
         #[automatically_derived]
         unsafe impl ::warpvec_gpu::Compiled for #ty {

@@ -195,3 +195,19 @@ fn bound_all(generics: &mut syn::Generics, bound: &syn::TypeParamBound) {
         parameter.bounds.push(bound.clone());
     }
 }
+
+/// Gives its items, unless `warpvec-build` has named another crate as the one that has the GPU's runtime.
+#[doc(hidden)]
+#[proc_macro]
+pub fn in_runtime_crate(items: TokenStream) -> TokenStream {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    let chosen = variable("WARPVEC_RUNTIME_IN");
+    // This is how Cargo learns that the crate depends on the variable.
+    let mut output = TokenStream::from(quote::quote! {
+        const _: ::core::option::Option<&str> = ::core::option_env!("WARPVEC_RUNTIME_IN");
+    });
+    if chosen.is_empty() || chosen == variable("CARGO_CRATE_NAME") {
+        output.extend(items);
+    }
+    output
+}

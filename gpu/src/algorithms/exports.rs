@@ -6,6 +6,9 @@
 /// fails the launch. Under Rust-CUDA the panic handler is that compiler's. A crate that only uses
 /// the raw views, in kernels of its own making, does not call it.
 ///
+/// One kernel crate can depend on another, and then has its kernels too. `warpvec-build` sees to it that
+/// only the call in the outer one takes effect.
+///
 /// ```
 /// warpvec_gpu::kernel_crate!();
 ///
@@ -20,22 +23,24 @@
 #[macro_export]
 macro_rules! kernel_crate {
     () => {
-        $crate::__for_compiler!(runtime);
-        $crate::__routines!(
-            Chores,
-            CopyEntries,
-            CopyRange,
-            CountBuckets,
-            Fill,
-            GroupByKey,
-            ListOnes,
-            Offsets,
-            PackItems,
-            PadMap,
-            Rehash,
-            Sweep,
-            VisitWords
-        );
+        $crate::__private::in_runtime_crate! {
+            $crate::__for_compiler!(runtime);
+            $crate::__routines!(
+                Chores,
+                CopyEntries,
+                CopyRange,
+                CountBuckets,
+                Fill,
+                GroupByKey,
+                ListOnes,
+                Offsets,
+                PackItems,
+                PadMap,
+                Rehash,
+                Sweep,
+                VisitWords
+            );
+        }
     };
 }
 
@@ -44,7 +49,10 @@ macro_rules! kernel_crate {
 #[macro_export]
 macro_rules! __symbol {
     ([$($routine:ident),*] for $name:ident) => { [$($crate::__symbol!($routine, $name)),*] };
-    ($($part:ident),*) => { ::core::concat!("warpvec" $(, "_", ::core::stringify!($part))*) };
+    ($routine:ident) => { ::core::concat!("warpvec_", ::core::stringify!($routine)) };
+    ($routine:ident, $name:ident) => {
+        ::core::concat!($crate::__symbol!($routine), "_", ::core::stringify!($name), "_in_", ::core::env!("CARGO_CRATE_NAME"))
+    };
 }
 
 /// Emits the entry points of routines.

@@ -1,17 +1,17 @@
 //! Running the inner Cargo.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
-use std::{env, fs};
+use std::{env, fs, io, thread};
 
-use cargo_metadata::{Message, MetadataCommand};
+use cargo_metadata::{Message, Metadata, MetadataCommand};
 
-use crate::{Builder, Error, inputs};
+use crate::files::read;
+use crate::source::KernelCrate;
+use crate::{Builder, Error, Place, records};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -21,25 +21,44 @@ const TARGET: &str = "nvptx64-nvidia-cuda";
 const KEEP_JOINS: &str =
     "-Zmir-enable-passes=-JumpThreading\x1f-Cllvm-args=-simplifycfg-max-small-block-size=0";
 
-fn tool(variable: &str, default: &str) -> Command {
+/// Tells `kernel_crate!` in which crate to take effect. A program has one panic handler, and one of each of the
+/// library's kernels.
+pub const RUNTIME_VARIABLE: &str = "WARPVEC_RUNTIME_IN";
+
+pub fn tool(variable: &str, default: &str) -> Command {
     Command::new(env::var_os(variable).unwrap_or_else(|| default.into()))
 }
 
-pub fn check_rust_source() -> Result<(), Error> {
+/// The source of the standard library.
+pub fn rust_source() -> Result<PathBuf, Error> {
     let output = tool("RUSTC", "rustc")
         .args(["--print", "sysroot"])
         .output()
         .map_err(Error::io("run rustc"))?;
     let expected = Path::new(String::from_utf8_lossy(&output.stdout).trim())
         .join("lib/rustlib/src/rust/library");
-    if expected.join("core").is_dir() { Ok(()) } else { Err(Error::NoRustSource { expected }) }
+    if expected.join("core").is_dir() {
+        Ok(expected)
+    } else {
+        Err(Error::NoRustSource { expected })
+    }
 }
 
-pub struct KernelCrate {
-    /// As Rust code spells it.
-    pub name: String,
-    manifest: PathBuf,
-    workspace: PathBuf,
+/// What Cargo said, when it stopped before it compiled anything.
+pub struct Refusal(String);
+
+impl Refusal {
+    pub fn of(self, name: &str) -> Error {
+        Error::Unresolved { name: name.to_owned(), reason: self.0.trim().to_owned() }
+    }
+}
+
+/// Settles the dependencies of a shell.
+pub fn resolve(manifest: &Path, place: &Place) -> Result<Metadata, Refusal> {
+    let mut command = MetadataCommand::new();
+    command.manifest_path(manifest).current_dir(place.configured_dir());
+    command.other_options(["--filter-platform", TARGET].map(str::to_owned));
+    command.exec().map_err(|cause| Refusal(cause.to_string()))
 }
 
 pub struct Built {
@@ -51,55 +70,18 @@ pub struct Built {
 }
 
 impl KernelCrate {
-    pub fn find(directory: &Path) -> Result<Self, Error> {
-        let refuse = |reason: String| Error::NotAKernelCrate { path: directory.to_owned(), reason };
-        let manifest = directory
-            .join("Cargo.toml")
-            .canonicalize()
-            .map_err(|cause| refuse(format!("its Cargo.toml: {cause}")))?;
-        let metadata = MetadataCommand::new()
-            .manifest_path(&manifest)
-            .no_deps()
-            .exec()
-            .map_err(|cause| refuse(cause.to_string()))?;
-        let package = metadata.packages.iter().find(|package| package.manifest_path == manifest);
-        let library = package.and_then(|package| {
-            package.targets.iter().find(|target| target.is_lib() || target.is_rlib())
-        });
-        let name =
-            library.ok_or_else(|| refuse("it has no library".to_owned()))?.name.replace('-', "_");
-        Ok(Self { name, manifest, workspace: metadata.workspace_root.into() })
-    }
-
-    pub fn compile(&self, options: &Builder, build_dir: &Path) -> Result<Built, Error> {
+    pub fn compile(&self, options: &Builder, place: &Place) -> Result<Built, Error> {
         let started = SystemTime::now();
-        let mut cargo = self
-            .command(options, build_dir)
-            .stdout(Stdio::piped())
-            .spawn()
-            .map_err(Error::io("run cargo"))?;
-        let (mut archive, mut inputs) =
-            (None, vec![self.workspace.join("Cargo.toml"), self.workspace.join("Cargo.lock")]);
-        for message in
-            Message::parse_stream(BufReader::new(cargo.stdout.take().expect("it is piped")))
-        {
-            if let Ok(Message::CompilerArtifact(artifact)) = message {
-                if artifact.manifest_path == self.manifest && artifact.target.is_staticlib() {
-                    archive = artifact.filenames.first().map(PathBuf::from);
-                }
-                inputs.push(artifact.manifest_path.into());
+        let (archive, mut inputs) = self.run(options, place)?;
+        if let Some(outer) = &place.outer {
+            inputs.extend(["Cargo.toml", "Cargo.lock"].map(|file| outer.root.join(file)));
+            if self.is_shared {
+                outer.check(&self.workspace)?;
             }
         }
-        let succeeded = cargo.wait().map_err(Error::io("wait for cargo"))?.success();
-        let archive = archive
-            .filter(|_| succeeded)
-            .ok_or_else(|| Error::DoesNotCompile { name: self.name.clone() })?;
-
-        let read = |path: &Path| {
-            fs::read_to_string(path).map_err(Error::io(format!("read {}", path.display())))
-        };
+        inputs.extend(["Cargo.toml", "Cargo.lock"].map(|file| self.workspace.join(file)));
         inputs.extend(
-            inputs::listed_in(&read(&archive.with_extension("d"))?)
+            records::listed_in(&read(&archive.with_extension("d"))?)
                 .map(|path| self.workspace.join(path)),
         );
         // Cargo would take a missing file, or one that this build wrote, as a change.
@@ -107,21 +89,48 @@ impl KernelCrate {
             input.ends_with("Cargo.lock") && file.modified().is_ok_and(|time| time >= started)
         };
         inputs.retain(|input| {
-            !input.starts_with(build_dir)
+            !input.starts_with(&place.build_dir)
                 && input.metadata().is_ok_and(|file| !is_new_lock(input, file))
         });
-        let variables = inputs::variables_read(&archive.with_file_name("deps"));
-        Ok(Built { ptx: read(&self.ptx_path(options, build_dir))?, inputs, variables })
+        let outputs = records::Outputs::under(&place.build_dir.join(TARGET));
+        Ok(Built { ptx: outputs.ptx_of(&archive)?, inputs, variables: outputs.variables_read() })
     }
 
-    /// Cargo keeps a build for each set of options, so each needs a file of its own.
-    fn ptx_path(&self, options: &Builder, build_dir: &Path) -> PathBuf {
-        let mut hasher = DefaultHasher::new();
-        (&self.manifest, &options.features, options.arch, options.fuses).hash(&mut hasher);
-        build_dir.join(format!("{}-{:016x}.ptx", self.name, hasher.finish()))
+    /// Builds it, and returns its archive and the manifests of all its crates.
+    fn run(&self, options: &Builder, place: &Place) -> Result<(PathBuf, Vec<PathBuf>), Error> {
+        let mut command = self.command(options, place);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut cargo = command.spawn().map_err(Error::io("run cargo"))?;
+        let (messages, words) =
+            cargo.stdout.take().zip(cargo.stderr.take()).expect("they are piped");
+        let words = thread::spawn(move || io::read_to_string(words).unwrap_or_default());
+
+        let (mut archive, mut manifests, mut has_compiled) = (None, Vec::new(), false);
+        for message in Message::parse_stream(BufReader::new(messages)) {
+            has_compiled |= matches!(message, Ok(Message::BuildFinished(_)));
+            if let Ok(Message::CompilerArtifact(artifact)) = message {
+                if artifact.manifest_path == self.manifest && artifact.target.is_staticlib() {
+                    archive = artifact.filenames.first().map(PathBuf::from);
+                }
+                manifests.push(artifact.manifest_path.into());
+            }
+        }
+        let succeeded = cargo.wait().map_err(Error::io("wait for cargo"))?.success();
+        let words = words.join().expect("reading does not panic");
+        if !has_compiled && words.contains("directory source") {
+            return Err(Error::NotVendored {
+                library: rust_source()?.join("Cargo.toml"),
+                reason: words,
+            });
+        } else if !has_compiled {
+            return Err(Refusal(words).of(&self.name));
+        }
+        eprint!("{words}");
+        let archive = archive.filter(|_| succeeded);
+        Ok((archive.ok_or_else(|| Error::DoesNotCompile { name: self.name.clone() })?, manifests))
     }
 
-    fn command(&self, options: &Builder, build_dir: &Path) -> Command {
+    fn command(&self, options: &Builder, place: &Place) -> Command {
         let mut cargo = tool("CARGO", "cargo");
         // What the outer build chose for the host, Clippy included, is not meant for the GPU.
         for (name, _) in env::vars_os() {
@@ -135,15 +144,16 @@ impl KernelCrate {
                 cargo.env_remove(name);
             }
         }
-        let mut emit = OsString::from("--emit=asm=");
-        emit.push(self.ptx_path(options, build_dir));
+        let debug = if options.has_lines { "line-directives-only" } else { "false" };
         cargo
+            .current_dir(place.configured_dir())
+            .env(RUNTIME_VARIABLE, self.runtime_in.as_deref().unwrap_or_default())
             .env("RUSTC_BOOTSTRAP", "1")
             .env(
                 "CARGO_ENCODED_RUSTFLAGS",
                 format!("-Ctarget-cpu=sm_{}\x1f{KEEP_JOINS}", options.arch),
             )
-            .env("CARGO_BUILD_BUILD_DIR", build_dir)
+            .env("CARGO_BUILD_BUILD_DIR", &place.build_dir)
             // PTX cannot be linked, so the whole program must reach the code generator as one unit.
             .envs(
                 [
@@ -151,7 +161,7 @@ impl KernelCrate {
                     ("CODEGEN_UNITS", "1"),
                     ("OPT_LEVEL", "3"),
                     ("PANIC", "abort"),
-                    ("DEBUG", "false"),
+                    ("DEBUG", debug),
                     ("INCREMENTAL", "false"),
                 ]
                 .map(|(key, value)| (format!("CARGO_PROFILE_RELEASE_{key}"), value)),
@@ -160,13 +170,13 @@ impl KernelCrate {
             .args(["rustc", "--lib", "--release", "-Zbuild-std=core", "--target", TARGET])
             // The one kind of whole program that needs no linker.
             .args(["--crate-type", "staticlib", "--message-format=json-render-diagnostics"])
-            .args(["--features", &options.features.join(",")])
+            .args(["--features", &self.features.join(",")])
             .arg("--manifest-path")
             .arg(&self.manifest)
             .arg("--target-dir")
-            .arg(build_dir)
-            .arg("--")
-            .arg(emit);
+            .arg(&place.build_dir)
+            // It takes no path, which rustc would cut at a comma.
+            .args(["--", "--emit=asm"]);
         if options.fuses {
             cargo.arg("-Cllvm-args=-nvptx-fma-level=2");
         }

@@ -24,14 +24,69 @@ pub enum Error {
         expected: PathBuf,
     },
 
-    /// The path is not that of a library crate.
+    /// The path or the dependency is not that of a library crate.
     #[error("{} is not a kernel crate: {reason}", .path.display())]
     #[non_exhaustive]
     NotAKernelCrate {
-        /// The path that was given.
+        /// The path or the name that was given.
         path: PathBuf,
         /// What is wrong with it.
         reason: String,
+    },
+
+    /// Cargo could not settle or fetch the crate's dependencies.
+    #[error("Cargo cannot prepare kernel crate `{name}` for the GPU:\n{reason}")]
+    #[non_exhaustive]
+    Unresolved {
+        /// The crate.
+        name: String,
+        /// What Cargo said.
+        reason: String,
+    },
+
+    /// The vendored sources lack the standard library's dependencies, which Cargo wants even to build `core`.
+    #[error(
+        "{reason}\nthe GPU's build of `core` needs the standard library's dependencies among the vendored crates; \
+         add them with `RUSTC_BOOTSTRAP=1 cargo vendor --sync {}`",
+        .library.display()
+    )]
+    #[non_exhaustive]
+    NotVendored {
+        /// The standard library's manifest.
+        library: PathBuf,
+        /// What Cargo said.
+        reason: String,
+    },
+
+    /// The outer build's workspace was not found, and so neither were its versions.
+    #[error(
+        "cannot find the workspace that is being built, whose versions the GPU must share; set WARPVEC_WORKSPACE to its \
+         folder, or to {} if that package is what you are building",
+        .package.display()
+    )]
+    #[non_exhaustive]
+    NoWorkspace {
+        /// The calling package.
+        package: PathBuf,
+    },
+
+    /// The GPU would run another version of a dependency than the host.
+    #[error(
+        "the host has `{package}` {on_host}, and the GPU would have {on_gpu}; make the kernel crate a member of the \
+         workspace in {}, and put any [patch] in that workspace's Cargo.toml, or set WARPVEC_WORKSPACE if another \
+         workspace is being built",
+        .workspace.display()
+    )]
+    #[non_exhaustive]
+    TwoSources {
+        /// The dependency.
+        package: String,
+        /// Its version and source in the outer build.
+        on_host: String,
+        /// Those in the GPU's.
+        on_gpu: String,
+        /// The outer build's workspace.
+        workspace: PathBuf,
     },
 
     /// The compiler refused the crate, and has said why.

@@ -1,7 +1,7 @@
 //! The narrow interface that containers and launches sit on, and the back ends behind it.
 
 pub(crate) mod cpu;
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 pub(crate) mod cuda;
 
 use std::alloc::Layout;
@@ -34,7 +34,7 @@ pub(crate) enum Identity {
     Cpu {
         seed: Option<u64>,
     },
-    #[cfg(feature = "cuda")]
+    #[cfg(feature = "gpu")]
     Cuda {
         context: usize,
     },
@@ -225,7 +225,7 @@ pub(crate) trait Program: Send + Sync {
 /// A kernel, as each back end knows it.
 #[derive(Clone, Copy)]
 #[cfg_attr(
-    not(feature = "cuda"),
+    not(feature = "gpu"),
     expect(dead_code, reason = "the CPU has no symbols or second layout")
 )]
 pub(crate) struct Entry {

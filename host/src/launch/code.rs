@@ -29,6 +29,13 @@ impl Code {
     pub const unsafe fn from_ptx(ptx: &'static str) -> Self {
         Self { ptx: Some(ptx) }
     }
+
+    /// The PTX of one entry point and of all that it uses, for `cust` or `cudarc` to load and launch. The
+    /// driver compiles that far sooner than the whole crate. It is `None` if there is no such entry point.
+    pub fn ptx_of(&self, entry_point: &str) -> Option<String> {
+        let ptx = super::ptx::Ptx::new(self.ptx?);
+        ptx.part_of(entry_point).map(|part| ptx.text_of(&part))
+    }
 }
 
 impl std::fmt::Debug for Code {
@@ -39,7 +46,7 @@ impl std::fmt::Debug for Code {
 
 /// The [`Code`] that `warpvec-build`, in this package's build script, made of the named kernel crate.
 ///
-/// Without the feature `cuda` it is [`Code::CPU_ONLY`].
+/// Without the feature `gpu` it is [`Code::CPU_ONLY`].
 ///
 /// ```text
 /// use warpvec::{Device, Kernels, include_kernels};
@@ -48,7 +55,7 @@ impl std::fmt::Debug for Code {
 /// assert_eq!(kernels.device(), Device::get_default()?);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 #[macro_export]
 macro_rules! include_kernels {
     ($kernel_crate:ident) => {{
@@ -68,7 +75,7 @@ macro_rules! include_kernels {
 
 /// The [`Code`] that `warpvec-build`, in this package's build script, made of the named kernel crate.
 ///
-/// Without the feature `cuda` it is [`Code::CPU_ONLY`].
+/// Without the feature `gpu` it is [`Code::CPU_ONLY`].
 ///
 /// ```
 /// use warpvec::{Device, Kernels, include_kernels};
@@ -77,7 +84,7 @@ macro_rules! include_kernels {
 /// assert_eq!(kernels.device(), Device::get_default()?);
 /// # Ok::<(), warpvec::Error>(())
 /// ```
-#[cfg(not(feature = "cuda"))]
+#[cfg(not(feature = "gpu"))]
 #[macro_export]
 macro_rules! include_kernels {
     ($kernel_crate:ident) => {

@@ -1,7 +1,7 @@
 //! A kernel crate on a device, and one launch of one of its kernels.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, btree_map};
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 use std::{fmt, ptr};
@@ -72,7 +72,8 @@ impl Kernels {
         Self::load_in(code, &Device::get_default()?)
     }
 
-    /// Loads `code` on `device`.
+    /// Loads `code` on `device`. A GPU's driver compiles each kernel at its first launch, which may also wait
+    /// for the device, and keeps the result on disk for later runs.
     ///
     /// # Errors
     ///
@@ -142,6 +143,16 @@ impl Kernels {
     /// The stream that launches go to.
     pub fn stream(&self) -> &Stream {
         &self.stream
+    }
+
+    /// Has the driver compile `kernel` now, and not at its first launch. Threads can each compile one at the same
+    /// time, which shortens the first run of a program that has many.
+    ///
+    /// # Errors
+    ///
+    /// If the loaded code lacks the kernel, or disagrees about its parameters.
+    pub fn compile<K: Kernel + Compiled>(&self, _kernel: K) -> Result<()> {
+        self.find(&Known::of::<K>(), false).map(drop)
     }
 
     /// Queues `kernel`, with a tuple of an argument for each of its parameters. On the GPU it
@@ -312,13 +323,14 @@ impl Kernels {
     }
 
     fn find(&self, kernel: &Known, is_lean: bool) -> Result<Found> {
-        Ok(match lock(&self.loaded.functions).entry((kernel.id, is_lean)) {
-            btree_map::Entry::Occupied(known) => known.get().clone(),
-            btree_map::Entry::Vacant(place) => {
-                let function = self.loaded.program.function(&Entry { is_lean, ..kernel.entry })?;
-                place.insert((function, Name::Kernel(kernel.entry.name).label())).clone()
-            }
-        })
+        let variant = (kernel.id, is_lean);
+        if let Some(known) = lock(&self.loaded.functions).get(&variant) {
+            return Ok(known.clone());
+        }
+        // Other threads go on launching while the driver compiles.
+        let function = self.loaded.program.function(&Entry { is_lean, ..kernel.entry })?;
+        let found = (function, Name::Kernel(kernel.entry.name).label());
+        Ok(lock(&self.loaded.functions).entry(variant).or_insert(found).clone())
     }
 
     fn fit(&self, kernel: &Known, shape: Shape, shared_bytes: u32) -> Result<Fitted> {

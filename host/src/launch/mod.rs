@@ -7,6 +7,7 @@ mod fitted;
 mod growing;
 mod kernels;
 mod known;
+mod ptx;
 mod retry;
 mod setback;
 mod shape;
@@ -18,4 +19,6 @@ pub use kernels::Kernels;
 pub use shape::{Dimensions, Shape, Work, over};
 
 pub(crate) use args::{Lending, Loan, lends};
+#[cfg(feature = "gpu")]
+pub(crate) use ptx::{Part, Ptx};
 pub(crate) use shape::Extent;

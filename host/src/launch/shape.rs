@@ -106,7 +106,7 @@ impl Shape {
     /// Exactly `grid` blocks of `block` threads, which may be up to 1,024.
     ///
     /// If the kernel uses too many registers for such a block, the first launch has the driver compile
-    /// the code again with fewer. That takes a moment, and the result may be slower.
+    /// it again with fewer. That takes a moment, and the result may be slower.
     pub fn new(grid: impl Dimensions, block: impl Dimensions) -> Self {
         Self { grid: Grid::Blocks(grid.xyz()), ..over(0).with_block(block) }
     }

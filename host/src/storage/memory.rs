@@ -309,8 +309,8 @@ impl Memory {
     }
 }
 
-/// Handing an allocation to and from `cust`.
-#[cfg(feature = "cuda")]
+/// Handing an allocation to and from another library.
+#[cfg(any(feature = "cuda", feature = "cudarc"))]
 impl Memory {
     pub fn is_borrowed(&self) -> bool {
         self.owned.is_none() && self.bytes() > 0

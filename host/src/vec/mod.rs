@@ -173,6 +173,19 @@ impl<T: Plain> DeviceVec<T> {
         capacity: usize,
         stream: &Stream,
     ) -> Result<Self> {
+        // SAFETY: the contract is the same.
+        unsafe { Self::in_memory(items, len, capacity, stream) }
+            .inspect(|vec| _ = vec.storage.escape())
+    }
+
+    /// As [`from_raw_parts`](Self::from_raw_parts), but its drop does not wait for its work.
+    #[track_caller]
+    pub(crate) unsafe fn in_memory(
+        items: *mut T,
+        len: usize,
+        capacity: usize,
+        stream: &Stream,
+    ) -> Result<Self> {
         let mut vec = Self::with_capacity_in(0, &stream.device())?;
         if len > capacity {
             return Err(vec.storage.out_of_range(0, len, capacity));
@@ -182,7 +195,6 @@ impl<T: Plain> DeviceVec<T> {
             let layout = array(vec.storage.item, capacity)?;
             vec.storage.items = Memory::borrowed(items.expose_provenance(), layout);
             vec.storage.capacity = capacity;
-            vec.storage.escape();
             vec.storage.set_len(len)?;
         }
         Ok(vec)

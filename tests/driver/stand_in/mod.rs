@@ -137,6 +137,14 @@ impl Driver {
         Ok(calls)
     }
 
+    /// How many entry points each loaded module has, in ascending order.
+    pub fn entry_points(&self) -> Vec<usize> {
+        let count = |module: &machine::Module| module.ptx.matches(".entry ").count();
+        let mut counts = Vec::from_iter(self.machine().modules.values().map(count));
+        counts.sort_unstable();
+        counts
+    }
+
     pub fn free_bytes(&self, gpu: usize) -> usize {
         self.machine().free_bytes(gpu)
     }

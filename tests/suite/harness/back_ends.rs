@@ -19,7 +19,7 @@ use super::{On, Result, subprocess};
 ///
 /// `cpu_process` and `cuda_process` run the body in a process of its own. `cuda_card` also keeps
 /// this process's other tests off the GPU meanwhile. A body that is listed under `cust` exists only
-/// with the feature `cuda`.
+/// with the feature `cuda`, and one under `cudarc` with that feature.
 macro_rules! tests {
     ($($back_ends:tt: $($name:ident),* $(,)?;)*) => {
         mod cpu {
@@ -41,22 +41,24 @@ macro_rules! tests {
     (@cuda [cuda $($_:ident)*] $name:ident) => { $crate::harness::tests!(@gpu on_gpu $name); };
     (@cuda [cuda_process $($_:ident)*] $name:ident) => { $crate::harness::tests!(@gpu on_gpu_in_process $name); };
     (@cuda [cuda_card $($_:ident)*] $name:ident) => { $crate::harness::tests!(@gpu on_whole_gpu $name); };
-    (@cuda [cust $($back_end:ident)*] $name:ident) => {
-        #[cfg(feature = "cuda")]
-        $crate::harness::tests!(@cuda [$($back_end)*] $name);
+    (@cuda [cust $($back_end:ident)*] $name:ident) => { $crate::harness::tests!(@with "cuda" [$($back_end)*] $name); };
+    (@cuda [cudarc $($back_end:ident)*] $name:ident) => { $crate::harness::tests!(@with "cudarc" [$($back_end)*] $name); };
+    (@with $feature:literal $back_ends:tt $name:ident) => {
+        #[cfg(feature = $feature)]
+        $crate::harness::tests!(@cuda $back_ends $name);
 
-        #[cfg(not(feature = "cuda"))]
+        #[cfg(not(feature = $feature))]
         #[test]
-        #[ignore = "needs a GPU"]
+        #[ignore = "needs a GPU, and the feature of the library that it works beside"]
         fn $name() {
-            panic!("this test is built only with `--features cuda`");
+            panic!("this test is built only with `--features {}`", $feature);
         }
     };
     (@$module:ident [$_:ident $($rest:ident)*] $name:ident) => { $crate::harness::tests!(@$module [$($rest)*] $name); };
     (@$module:ident [] $name:ident) => {};
 
     (@gpu $runner:ident $name:ident) => {
-        $crate::harness::tests!(@test $runner $name #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]);
+        $crate::harness::tests!(@test $runner $name #[cfg_attr(not(feature = "gpu"), ignore = "needs a GPU")]);
     };
     (@test $runner:ident $name:ident $(#[$attribute:meta])*) => {
         #[test]
@@ -79,7 +81,7 @@ pub struct Test {
 /// is 1 modulo 3 has stages as large as a GPU's, and any other has small ones.
 const SEEDS: [u64; 5] = [1, 2, 7, 12, 40];
 
-/// Compiling the PTX takes longer than any test, so a process does it once.
+/// A process compiles each kernel once.
 static GPU: LazyLock<warpvec::Result<Kernels>> = LazyLock::new(|| load(&Device::cuda(0)?));
 
 /// Held to write by a test that measures the whole card.
@@ -114,13 +116,13 @@ pub fn on_gpu(test: Test) -> Result {
     (test.body)(&on)
 }
 
-#[cfg(feature = "cuda")]
+#[cfg(any(feature = "cuda", feature = "cudarc"))]
 pub fn on_gpu_in_process(test: Test) -> Result {
     if subprocess::is_child() {
         return on_gpu(test);
     }
     let _shared = CARD.read().unwrap_or_else(PoisonError::into_inner);
-    run_gpu_child(&test)
+    subprocess::run(test.path)
 }
 
 pub fn on_whole_gpu(test: Test) -> Result {
@@ -128,11 +130,5 @@ pub fn on_whole_gpu(test: Test) -> Result {
         return on_gpu(test);
     }
     let _alone = CARD.write().unwrap_or_else(PoisonError::into_inner);
-    run_gpu_child(&test)
-}
-
-fn run_gpu_child(test: &Test) -> Result {
-    // Once this process has compiled the PTX, its children find it in the driver's cache.
-    GPU.clone()?;
     subprocess::run(test.path)
 }

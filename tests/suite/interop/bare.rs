@@ -1,21 +1,18 @@
 //! Raw twins as the parameters of hand-declared kernels, launched by `cust::launch!`.
 
-use std::sync::OnceLock;
-
 use cust::launch;
 use cust::module::Module;
 use test_kernels::map::note_least;
-use warpvec::{DeviceMap, Handle, Min, Sum, over};
+use warpvec::{Code, DeviceMap, Handle, Min, Sum, include_kernels, over};
 
 use super::Caller;
 use crate::harness::row_items::grouped;
 use crate::harness::{On, Result, assert_same, need, sorted};
 
-const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/test_kernels.ptx"));
+const CODE: Code = include_kernels!(test_kernels);
 
-/// A caller that has loaded the kernels itself.
+/// A caller that loads the kernels itself.
 struct Bare {
-    module: &'static Module,
     /// The caller's stream, as warpvec knows it.
     adopted: On,
     caller: Caller,
@@ -23,12 +20,8 @@ struct Bare {
 
 impl Bare {
     fn new(on: &On) -> Result<Self> {
-        // Every caller has the one primary context, which the process keeps to its end.
-        static MODULE: OnceLock<Module> = OnceLock::new();
         let caller = Caller::new()?;
-        let module =
-            MODULE.get_or_init(|| Module::from_ptx(PTX, &[]).expect("cust should load the PTX"));
-        Ok(Self { module, adopted: caller.adopt(on)?, caller })
+        Ok(Self { adopted: caller.adopt(on)?, caller })
     }
 }
 
@@ -36,7 +29,9 @@ impl Bare {
 macro_rules! launch_bare {
     ($bare:ident, $kernel:ident($($argument:ident $(.$twin:ident)?),*)) => {{
         $(let $argument = $argument$(.$twin($bare.adopted.stream())?)?;)*
-        let (module, stream) = ($bare.module, &$bare.caller.stream);
+        let ptx = CODE.ptx_of(stringify!($kernel)).expect("the crate has it");
+        // It is never unloaded, which would wait for the launch.
+        let (module, stream) = (&*Box::leak(Box::new(Module::from_ptx(ptx, &[])?)), &$bare.caller.stream);
         // SAFETY: each use names the twins that its kernel's documentation asks for, in order.
         unsafe { launch!(module.$kernel<<<(3, 2), 33, 0, stream>>>($($argument),*)) }?
     }};

@@ -1,4 +1,4 @@
-//! Working beside existing `cust` code.
+//! Working beside existing `cust` and `cudarc` code.
 
 #[cfg(feature = "cuda")]
 mod bare;
@@ -8,7 +8,11 @@ mod buffers;
 mod captures;
 #[cfg(feature = "cuda")]
 mod contexts;
+#[cfg(feature = "cudarc")]
+mod loans;
 
+#[cfg(feature = "cudarc")]
+use loans::*;
 #[cfg(feature = "cuda")]
 use {bare::*, buffers::*, captures::*, contexts::*};
 
@@ -36,5 +40,12 @@ crate::harness::tests! {
         a_capture_survives_all_other_work_and_drops,
         what_a_capture_cannot_hold_is_refused_and_does_not_spoil_it,
         a_panic_in_one_launch_of_a_graph_spares_the_next;
+    [cudarc cuda_process]:
+        work_goes_to_a_cudarc_stream_of_any_context;
+    [cudarc cuda]:
+        a_slice_is_read_in_place_between_its_own_work,
+        a_lent_slice_becomes_the_vectors_items,
+        a_loan_that_fails_loses_no_stored_item,
+        a_vector_that_leaves_its_loan_keeps_its_memory;
     [cust cuda_card]: a_graph_keeps_what_it_uses_and_then_frees_it, a_drop_waits_for_work_that_has_the_address;
 }

@@ -7,17 +7,18 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::{ptr, thread};
 
-use cust::sys::{CUgraph, CUstream, CUstreamCaptureMode, CUstreamCaptureStatus};
-
 use super::driver::{Failure, OUT_OF_MEMORY, driver};
+use super::sys::{CUgraph, CUstream};
 use crate::backend::Capture;
 
+const RELAXED_MODE: u32 = 2;
+const NOT_CAPTURING: u32 = 0;
 const NO_DESTRUCTOR_SYNC: u32 = 1;
 const MOVE_REFERENCE: u32 = 1;
 
 /// Makes driver calls that no open capture objects to.
 pub(super) fn relaxed<R>(calls: impl FnOnce() -> Result<R, Failure>) -> Result<R, Failure> {
-    let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+    let mut mode = RELAXED_MODE;
     // SAFETY: the pointer is to a local.
     let mut exchange = || unsafe { driver!(cuThreadExchangeStreamCaptureMode(&raw mut mode)) };
     exchange()?;
@@ -42,19 +43,18 @@ pub(super) fn wait_for_context() -> Result<(), Failure> {
 /// The number of the capture that is open on a live stream, and its graph, which is null if it has been spoilt.
 pub(super) unsafe fn open_on(stream: CUstream) -> Result<Option<(u64, CUgraph)>, Failure> {
     let (mut status, mut number, mut graph) = (0_u32, 0, ptr::null_mut());
-    // SAFETY: the pointers are to locals, and the status is an integer in C.
+    // SAFETY: the pointers are to locals.
     unsafe {
         driver!(cuStreamGetCaptureInfo_v2(
             stream,
-            (&raw mut status).cast(),
+            &raw mut status,
             &raw mut number,
             &raw mut graph,
             ptr::null_mut(),
             ptr::null_mut()
         ))
     }?;
-    let is_open = status != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE as u32;
-    Ok(is_open.then_some((number, graph)))
+    Ok((status != NOT_CAPTURING).then_some((number, graph)))
 }
 
 /// Keeps `capture` alive for as long as a live `graph`, or anything that is made of it.
@@ -71,7 +71,7 @@ pub(super) unsafe fn tie(capture: &Arc<Capture>, graph: CUgraph) -> Result<(), F
         driver!(cuUserObjectCreate(
             &raw mut object,
             reference.cast_mut().cast(),
-            Some(release),
+            release,
             1,
             NO_DESTRUCTOR_SYNC
         ))?;

@@ -2,11 +2,12 @@
 
 use std::ffi::CStr;
 
-use cust::sys::{CUdevice, CUdevice_attribute as Attribute};
 use warpvec_gpu::__private::Watched;
 use warpvec_gpu::__private::cpu::Dealing;
 
 use super::driver::{Failure, driver};
+use super::library::{self, Absence};
+use super::sys::{CUdevice, DeviceAttribute as Attribute};
 use crate::backend::{Identity, Traits};
 use crate::{Error, Result};
 
@@ -23,6 +24,11 @@ fn unavailable(device: &str, reason: String) -> Error {
 
 /// Starts the driver, and counts its GPUs. `asked` names the device for errors.
 pub(crate) fn count(asked: &str) -> Result<usize> {
+    match library::functions() {
+        Ok(_) => {}
+        Err(Absence::NotInstalled(_)) => return Ok(0),
+        Err(other) => return Err(unavailable(asked, other.remedy())),
+    }
     let mut count = 0;
     // SAFETY: the pointer is to a local.
     let started =
@@ -42,6 +48,7 @@ pub(crate) fn count(asked: &str) -> Result<usize> {
 
 pub(super) fn find(ordinal: usize) -> Result<CUdevice> {
     let name = format!("cuda:{ordinal}");
+    library::functions().map_err(|absence| unavailable(&name, absence.remedy()))?;
     let reason = match count(&name)? {
         0 => "the driver finds no GPU; check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or choose the device `cpu`".to_owned(),
         1 if ordinal > 0 => "there is one GPU, `cuda:0`".to_owned(),
@@ -65,17 +72,17 @@ pub(super) fn attribute(device: CUdevice, attribute: Attribute) -> Result<u32> {
 
 pub(super) fn compute_capability(device: CUdevice) -> Result<(u32, u32)> {
     Ok((
-        attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-        attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        attribute(device, Attribute::CapabilityMajor)?,
+        attribute(device, Attribute::CapabilityMinor)?,
     ))
 }
 
 pub(super) fn multiprocessors(device: CUdevice) -> Result<u32> {
-    attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+    attribute(device, Attribute::Multiprocessors)
 }
 
 pub(super) fn shared_bytes_each(device: CUdevice) -> Result<u32> {
-    attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)
+    attribute(device, Attribute::SharedBytesOfMultiprocessor)
 }
 
 pub(super) fn memory_bytes(device: CUdevice) -> Result<usize> {
@@ -100,23 +107,19 @@ pub(super) fn describe(device: CUdevice) -> Result<Traits> {
         );
         return Err(unavailable(&name, reason));
     }
-    let threads_each =
-        attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
+    let threads_each = attribute(device, Attribute::ThreadsOfMultiprocessor)?;
     Ok(Traits {
         identity: Identity::Cuda { context: 0 },
         name,
         model,
         // Each block keeps its launch's watch there too.
-        shared_bytes: attribute(
-            device,
-            Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
-        )? - Watched::SHARED_BYTES,
+        shared_bytes: attribute(device, Attribute::MostSharedBytesOfBlock)? - Watched::SHARED_BYTES,
         block_threads: 256,
         team_threads: 128,
         line_threads: 32,
         dealing: Dealing::AsTheGpu,
         busy_threads: (multiprocessors(device)? * threads_each) as usize,
-        cache_bytes: Some(attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize),
+        cache_bytes: Some(attribute(device, Attribute::CacheBytes)? as usize),
         most_blocks: None,
     })
 }

@@ -1,14 +1,12 @@
-//! Calling the CUDA driver through `cust`'s bindings, and reading its verdict.
+//! Calling the CUDA driver, and reading its verdict.
 
 use std::ffi::CStr;
-use std::{mem, ptr};
-
-use cust::sys;
+use std::ptr;
 
 use crate::Error;
 
 pub(super) const OUT_OF_MEMORY: u32 = 2;
-pub(super) const NOT_FOUND: u32 = 500;
+pub(super) const NOT_INITIALIZED: u32 = 3;
 pub(super) const NOT_READY: u32 = 600;
 
 /// A call that did not succeed.
@@ -18,47 +16,19 @@ pub(super) struct Failure {
     pub code: u32,
 }
 
-/// Calls a function of the driver, in an unsafe context.
-///
-/// The bindings return an enum that lacks the codes of newer drivers, and to make one of those
-/// would be undefined behaviour. So the function is called as one that returns the integer.
+/// Calls a function of the driver, in an unsafe context. Without a driver, every call fails.
 macro_rules! driver {
     ($function:ident($($argument:expr),*)) => {{
-        let function: unsafe extern "C" fn($($crate::backend::cuda::driver::driver!(@infer $argument)),*) -> _ = cust::sys::$function;
-        match $crate::backend::cuda::driver::ReturnsCode::returning_code(function)($($argument),*) {
-            0 => Ok(()),
-            code => Err($crate::backend::cuda::driver::Failure { call: stringify!($function), code }),
-        }
+        use $crate::backend::cuda::{driver::{Failure, NOT_INITIALIZED}, library::functions};
+        let code = match functions() {
+            Ok(functions) => (functions.$function)($($argument),*),
+            Err(_) => NOT_INITIALIZED,
+        };
+        if code == 0 { Ok(()) } else { Err(Failure { call: stringify!($function), code }) }
     }};
-    (@infer $argument:expr) => { _ };
 }
 
 pub(super) use driver;
-
-pub(super) trait ReturnsCode {
-    type Function;
-    fn returning_code(self) -> Self::Function;
-}
-
-macro_rules! returns_code {
-    (@one $($parameter:ident)*) => {
-        impl<$($parameter),*> ReturnsCode for unsafe extern "C" fn($($parameter),*) -> sys::CUresult {
-            type Function = unsafe extern "C" fn($($parameter),*) -> u32;
-
-            fn returning_code(self) -> Self::Function {
-                // SAFETY: the function is written in C, where the result is a 32-bit integer.
-                unsafe { mem::transmute::<Self, Self::Function>(self) }
-            }
-        }
-    };
-    () => { returns_code!(@one); };
-    ($first:ident $($rest:ident)*) => {
-        returns_code!(@one $first $($rest)*);
-        returns_code!($($rest)*);
-    };
-}
-
-returns_code!(A B C D E F G H I J K);
 
 impl Failure {
     /// Whether a kernel's fault has ended the context, so that every later call fails too.
@@ -68,15 +38,10 @@ impl Failure {
 
     /// The driver's own words.
     pub fn description(self) -> String {
-        type Bound =
-            unsafe extern "C" fn(sys::CUresult, *mut *const std::ffi::c_char) -> sys::CUresult;
-        type Actual = unsafe extern "C" fn(u32, *mut *const std::ffi::c_char) -> u32;
         let mut text = ptr::null();
-        // SAFETY: the code is an integer in C, and on success the text is a static C string.
+        // SAFETY: the pointer is to a local, and on success the text is a static C string.
         unsafe {
-            if mem::transmute::<Bound, Actual>(sys::cuGetErrorString)(self.code, &mut text) != 0
-                || text.is_null()
-            {
+            if driver!(cuGetErrorString(self.code, &raw mut text)).is_err() || text.is_null() {
                 return "the driver has no description of it".to_owned();
             }
             CStr::from_ptr(text).to_string_lossy().into_owned()

@@ -5,12 +5,11 @@
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys::{CUDA_KERNEL_NODE_PARAMS, CUgraph, CUgraphExec};
-
 use super::driver::{Failure, driver};
 use super::overlap::Overlap;
 use super::program::{CudaFunction, parameters};
 use super::queue::CudaStream;
+use super::sys::{CUgraph, CUgraphExec, KernelNode};
 use super::{Cuda, suspects};
 use crate::Result;
 use crate::backend::{Graph, Prepared, Queue};
@@ -67,16 +66,12 @@ unsafe fn chain(
     let mut last = None;
     for launch in launches {
         let (mut parameters, geometry) = (parameters(launch.arguments()), launch.geometry);
-        let kernel = CUDA_KERNEL_NODE_PARAMS {
-            func: CudaFunction::of(launch).raw,
-            gridDimX: geometry.grid[0],
-            gridDimY: geometry.grid[1],
-            gridDimZ: geometry.grid[2],
-            blockDimX: geometry.block[0],
-            blockDimY: geometry.block[1],
-            blockDimZ: geometry.block[2],
-            sharedMemBytes: geometry.shared_bytes,
-            kernelParams: parameters.as_mut_ptr(),
+        let kernel = KernelNode {
+            function: CudaFunction::of(launch).raw,
+            grid: geometry.grid,
+            block: geometry.block,
+            shared_bytes: geometry.shared_bytes,
+            parameters: parameters.as_mut_ptr(),
             extra: ptr::null_mut(),
         };
         let (mut node, after) =

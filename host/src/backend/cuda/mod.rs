@@ -5,6 +5,8 @@ mod discovery;
 mod driver;
 mod graph;
 mod interop;
+mod library;
+mod module;
 mod overlap;
 mod panics;
 mod pending;
@@ -13,18 +15,18 @@ mod program;
 mod queue;
 mod relay;
 mod suspects;
+mod sys;
 mod watches;
 
 use std::alloc::Layout;
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
-use cust::sys::{CUcontext, CUdevice};
-
 pub(crate) use discovery::count;
 use driver::{Failure, OUT_OF_MEMORY, driver};
+use sys::{CUcontext, CUdevice};
 
-use super::{Address, Allocation, Backend, Identity, Program, Queue, Traits};
+use super::{Address, Allocation, Backend, Held, Identity, Program, Queue, Traits};
 use crate::{Error, Result, lock};
 
 /// A context on a GPU.
@@ -32,14 +34,14 @@ pub(crate) struct Cuda {
     traits: Traits,
     device: CUdevice,
     context: CUcontext,
-    /// Whether this holds a reference to the device's primary context, or borrows some other.
-    is_primary: bool,
     overlap: Option<overlap::Overlap>,
     pool: Arc<pool::Pool>,
     slots: Mutex<pending::Slots>,
     watches: Mutex<watches::Watches>,
     /// The pinned memory of a large copy, kept for the next.
     relay: Mutex<Option<Address>>,
+    /// What keeps another library's context alive. Without one, this holds a reference to the primary context.
+    owner: Option<Held>,
 }
 
 // SAFETY: the driver's handles may be used from any thread that makes their context current.
@@ -60,7 +62,7 @@ impl Cuda {
                 reason: Error::from(failure).to_string(),
             },
         )?;
-        Self::with_context(traits, card_bytes, device, context, true)
+        Self::with_context(traits, card_bytes, device, context, None)
     }
 
     fn with_context(
@@ -68,14 +70,14 @@ impl Cuda {
         card_bytes: usize,
         device: CUdevice,
         context: CUcontext,
-        is_primary: bool,
+        owner: Option<Held>,
     ) -> Result<Self> {
         let traits = Traits { identity: Identity::Cuda { context: context.addr() }, ..traits };
         let cuda = Self {
             traits,
             device,
             context,
-            is_primary,
+            owner,
             overlap: overlap::Overlap::of(device),
             pool: pool::Pool::of(context, card_bytes),
             slots: Mutex::default(),
@@ -114,6 +116,11 @@ impl Cuda {
             return Err(Error::OutOfMemory { device, bytes, free });
         }
         allocated.map(|()| address as Address)
+    }
+
+    /// Waits for all the work of the context. If that fails, no work runs any more.
+    fn wait_for_all(&self) {
+        let _ = self.with(capture::wait_for_context);
     }
 
     fn explain(&self, failure: Failure) -> Error {
@@ -210,7 +217,7 @@ impl Backend for Cuda {
     }
 
     fn load(self: Arc<Self>, ptx: Option<&'static str>) -> Result<Box<dyn Program>> {
-        Ok(Box::new(program::Module::load(self, ptx)?))
+        Ok(Box::new(program::CudaProgram::load(self, ptx)?))
     }
 }
 
@@ -224,7 +231,7 @@ impl Drop for Cuda {
         let _ = self.with(|| unsafe { watches.destroy() });
         relay::keep(self, None);
         self.release();
-        if self.is_primary {
+        if self.owner.is_none() {
             // SAFETY: gives back the reference that `open` took.
             let _ = unsafe { driver!(cuDevicePrimaryCtxRelease_v2(self.device)) };
         }

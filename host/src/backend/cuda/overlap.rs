@@ -5,15 +5,14 @@
 
 use std::{mem, ptr};
 
-use cust::sys::{CUdevice, CUgraph, CUgraphNode};
-
 use super::discovery;
 use super::driver::{Failure, driver};
-use super::program::directive;
+use super::module::directive;
+use super::sys::{CUdevice, CUgraph, CUgraphNode};
 
 const LEAST_DRIVER: i32 = 12_030;
 
-/// A `CUgraphEdgeData`, which the bindings lack: from the kernel's trigger, to the whole of the next, programmatic.
+/// A `CUgraphEdgeData`: from the kernel's trigger, to the whole of the next, programmatic.
 const EARLY_EDGE: [u8; 8] = [1, 0, 1, 0, 0, 0, 0, 0];
 
 type AddDependencies = unsafe extern "C" fn(

@@ -3,12 +3,12 @@
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys::CUevent;
 use warpvec_gpu::__private::Header;
 
 use super::Cuda;
 use super::driver::{Failure, NOT_READY, driver};
 use super::queue::{CudaStream, DISABLE_TIMING};
+use super::sys::CUevent;
 use crate::backend::{Address, Pending};
 use crate::{Result, lock};
 

@@ -11,10 +11,9 @@ use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use cust::sys::{CUcontext, CUstream};
-
 use super::capture;
 use super::driver::{Failure, NOT_READY, driver};
+use super::sys::{CUcontext, CUstream};
 use crate::backend::Address;
 use crate::lock;
 

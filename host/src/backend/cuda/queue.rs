@@ -6,15 +6,15 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use cust::sys::{self, CUevent, CUgraph, CUstream};
 use warpvec_gpu::__private::{Plan, Watch, Watched};
 
 use super::driver::{Failure, driver};
 use super::graph::CudaGraph;
 use super::relay::Relay;
+use super::sys::{CUevent, CUgraph, CUstream, DeviceAttribute, PitchedRows, RowCopy};
 use super::watches::Post;
 use super::{Cuda, capture, discovery, pending, suspects};
-use crate::backend::{Address, Capture, Graph, Pending, Prepared, Queue};
+use crate::backend::{Address, Capture, Graph, Held, Pending, Prepared, Queue};
 use crate::failure::{Serial, Untold};
 use crate::{Error, Result, lock};
 
@@ -22,8 +22,8 @@ const NON_BLOCKING: u32 = 1;
 pub(super) const DISABLE_TIMING: u32 = 2;
 
 pub(super) struct CudaStream {
-    /// The user's stream, if this is not one of the library's own.
-    borrowed: Option<Arc<cust::stream::Stream>>,
+    /// What keeps the stream alive, if it is not one of the library's own.
+    borrowed: Option<Held>,
     pub cuda: Arc<Cuda>,
     pub raw: CUstream,
     /// Missing only if the stream could not be made.
@@ -69,9 +69,9 @@ impl CudaStream {
         Self::of_raw(cuda, raw, None)
     }
 
-    /// Needs a stream of `cuda`'s context.
-    pub fn borrowing(cuda: Arc<Cuda>, stream: Arc<cust::stream::Stream>) -> Result<Self> {
-        Self::of_raw(cuda, stream.as_inner(), Some(stream)).inspect(|stream| _ = stream.share())
+    /// Needs a stream of `cuda`'s context, which is live for as long as `owner`.
+    pub unsafe fn borrowing(cuda: Arc<Cuda>, raw: CUstream, owner: Held) -> Result<Self> {
+        Self::of_raw(cuda, raw, Some(owner)).inspect(|stream| _ = stream.share())
     }
 
     /// The handle, for another library.
@@ -93,7 +93,7 @@ impl CudaStream {
 
     /// Refuses what needs the work to run now, if that would go to another library's graph. The driver's own
     /// refusal would spoil the capture.
-    fn check_uncaptured(&self, action: &str) -> Result<()> {
+    pub fn check_uncaptured(&self, action: &str) -> Result<()> {
         self.open_capture()?.map_or(Ok(()), |_| {
             Err(Error::NotRecordable {
                 action: action.to_owned(),
@@ -102,11 +102,7 @@ impl CudaStream {
         })
     }
 
-    fn of_raw(
-        cuda: Arc<Cuda>,
-        raw: CUstream,
-        borrowed: Option<Arc<cust::stream::Stream>>,
-    ) -> Result<Self> {
+    fn of_raw(cuda: Arc<Cuda>, raw: CUstream, borrowed: Option<Held>) -> Result<Self> {
         let (era, untold) = (AtomicU64::new(0), Arc::default());
         cuda.pool.add_stream(raw);
         let (is_shared, captured) = (false.into(), Mutex::default());
@@ -140,12 +136,25 @@ impl CudaStream {
     /// Puts later work after all that `other` has so far. Needs a live stream of this context, or
     /// null for its default stream.
     pub unsafe fn follow_raw(&self, other: CUstream) -> Result<()> {
+        // SAFETY: both are live.
+        unsafe { self.order(other, self.raw) }
+    }
+
+    /// Puts the later work of `other` after all that this has so far. Needs the same of it.
+    #[cfg(feature = "cudarc")]
+    pub unsafe fn lead_raw(&self, other: CUstream) -> Result<()> {
+        // SAFETY: both are live.
+        unsafe { self.order(self.raw, other) }
+    }
+
+    /// Needs two live streams of this context.
+    unsafe fn order(&self, earlier: CUstream, later: CUstream) -> Result<()> {
         self.cuda.with(|| {
             let event = Event::new(&self.cuda, DISABLE_TIMING)?;
-            // SAFETY: the caller's, and the event and this stream are live.
+            // SAFETY: the streams and the event are live.
             unsafe {
-                driver!(cuEventRecord(event.0, other))?;
-                driver!(cuStreamWaitEvent(self.raw, event.0, 0))
+                driver!(cuEventRecord(event.0, earlier))?;
+                driver!(cuStreamWaitEvent(later, event.0, 0))
             }
         })
     }
@@ -247,10 +256,7 @@ impl Queue for CudaStream {
         rows: usize,
     ) -> Result<()> {
         self.check_uncaptured("grow rows")?;
-        let most_pitch = discovery::attribute(
-            self.cuda.device,
-            sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_PITCH,
-        )?;
+        let most_pitch = discovery::attribute(self.cuda.device, DeviceAttribute::MostPitch)?;
         if to_pitch > most_pitch as usize {
             // Rows of gigabytes are few.
             // SAFETY: `Queue`'s contract.
@@ -258,24 +264,9 @@ impl Queue for CudaStream {
                 self.copy_once(to + row * to_pitch, from + row * row_bytes, row_bytes)
             });
         }
-        let copy = sys::CUDA_MEMCPY2D {
-            srcXInBytes: 0,
-            srcY: 0,
-            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
-            srcHost: ptr::null(),
-            srcDevice: from as u64,
-            srcArray: ptr::null_mut(),
-            srcPitch: row_bytes,
-            dstXInBytes: 0,
-            dstY: 0,
-            dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
-            dstHost: ptr::null_mut(),
-            dstDevice: to as u64,
-            dstArray: ptr::null_mut(),
-            dstPitch: to_pitch,
-            WidthInBytes: row_bytes,
-            Height: rows,
-        };
+        let (from, to) =
+            (PitchedRows::on_device(from, row_bytes), PitchedRows::on_device(to, to_pitch));
+        let copy = RowCopy { from, to, row_bytes, rows };
         // Only this form takes any pitch. It runs on the null stream, so it is fenced by waits.
         self.cuda.with(|| {
             self.synchronize()?;

@@ -2,9 +2,8 @@
 
 use std::sync::Mutex;
 
-use cust::sys::{CUcontext, CUstream};
-
 use super::driver::Failure;
+use super::sys::{CUcontext, CUstream};
 use crate::{Error, lock};
 
 /// A kernel that was launched on a stream, and that no wait has yet shown to have ended well.

@@ -1,61 +1,36 @@
 //! Sharing contexts, streams and buffers with existing `cust` code.
 
-use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
 use cust::context::{Context, ContextHandle};
 use cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
-use cust::sys::{CUcontext, CUpointer_attribute, CUstream};
+use cust::sys::{CUcontext, CUstream};
 use warpvec_gpu::Plain;
 
-use super::driver::driver;
-use super::queue::CudaStream;
-use super::{Cuda, discovery, in_context};
+use super::{CudaStream, device_in, device_of, driver, same_context};
 use crate::{Device, DeviceVec, Error, Result, Stream};
-
-/// The GPU of a live context.
-unsafe fn device_of(context: CUcontext) -> Result<i32> {
-    let mut device = 0;
-    // SAFETY: the caller's, and the pointer is to a local.
-    unsafe { in_context(context, || driver!(cuCtxGetDevice(&raw mut device))) }?;
-    Ok(device)
-}
-
-/// The back end of `device`, if `context`, which is live and owns `what`, is its context.
-unsafe fn same_context(what: &str, context: CUcontext, device: &Device) -> Result<Arc<Cuda>> {
-    let backend: Arc<dyn Any + Send + Sync> = device.stream().backend().clone();
-    match backend.downcast::<Cuda>() {
-        Ok(cuda) if cuda.context == context => Ok(cuda),
-        _ => {
-            // SAFETY: the caller's.
-            let owner = format!("cuda:{}", unsafe { device_of(context) }?);
-            let used_on = device.to_string();
-            let belongs_to =
-                if owner == used_on { format!("another context of {owner}") } else { owner };
-            Err(Error::WrongDevice { what: what.to_owned(), belongs_to, used_on })
-        }
-    }
-}
 
 /// Checks that `stream` can use the live allocation at `address`, and puts it after `cust`'s work.
 unsafe fn adopt(address: u64, stream: &Stream) -> Result<()> {
-    use CUpointer_attribute::{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    use cust::sys::CUpointer_attribute::{
+        CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+    };
 
     let (mut context, mut ordinal): (CUcontext, i32) = (ptr::null_mut(), 0);
     // SAFETY: the caller's, and the pointers are to locals of the attributes' types.
     unsafe {
         driver!(cuPointerGetAttribute(
             (&raw mut context).cast(),
-            CU_POINTER_ATTRIBUTE_CONTEXT,
+            CU_POINTER_ATTRIBUTE_CONTEXT as u32,
             address
         ))?;
         if context.is_null() {
             // The stream-ordered allocator's memory belongs to a GPU, and to no one context.
             driver!(cuPointerGetAttribute(
                 (&raw mut ordinal).cast(),
-                CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL as u32,
                 address
             ))?;
             let (belongs_to, used_on) = (format!("cuda:{ordinal}"), stream.device().to_string());
@@ -67,7 +42,7 @@ unsafe fn adopt(address: u64, stream: &Stream) -> Result<()> {
                 });
             }
         } else {
-            same_context("the buffer", context, &stream.device())?;
+            same_context("the buffer", context.cast(), &stream.device())?;
         }
         // `cust` fills a buffer on the default stream, and may return before that is done. The
         // library's own streams do not wait for that one by themselves.
@@ -93,7 +68,7 @@ impl Device {
     /// As for [`cuda`](Self::cuda).
     pub fn from_cust(context: &Context) -> Result<Self> {
         // SAFETY: the reference keeps the context alive. It is always its GPU's primary context.
-        Self::cuda(unsafe { device_of(context.get_inner()) }? as usize)
+        Self::cuda(unsafe { device_of(context.get_inner().cast()) }? as usize)
     }
 
     /// The device of any CUDA context, such as one of `cust`'s legacy kind.
@@ -106,15 +81,8 @@ impl Device {
     ///
     /// The context outlives the device and all that is made on it.
     pub unsafe fn from_raw_context(context: CUcontext) -> Result<Self> {
-        // SAFETY: the caller's.
-        let device = unsafe { device_of(context) }?;
-        Self::of(Arc::new(Cuda::with_context(
-            discovery::describe(device)?,
-            discovery::memory_bytes(device)?,
-            device,
-            context,
-            false,
-        )?))
+        // SAFETY: it stays live with no owner.
+        unsafe { device_in(context.cast(), Arc::new(())) }
     }
 }
 
@@ -137,19 +105,13 @@ impl Stream {
     ///
     /// If the stream is not of `device`.
     pub fn from_cust(stream: Arc<cust::stream::Stream>, device: &Device) -> Result<Self> {
-        let mut context = ptr::null_mut();
-        // SAFETY: the stream is live, and so its context is. The pointer is to a local.
-        let cuda = unsafe {
-            driver!(cuStreamGetCtx(stream.as_inner(), &raw mut context))?;
-            same_context("the stream", context, device)?
-        };
-        Ok(Self::of(cuda.clone(), Box::new(CudaStream::borrowing(cuda, stream)?)))
+        // SAFETY: it is live for as long as it is held.
+        unsafe { Self::borrowing(stream.as_inner().cast(), stream, device) }
     }
 
-    /// The driver's handle, for cuBLAS, NCCL and the like, or `None` on the CPU. It lasts as long as
-    /// this stream or a clone of it.
+    /// As [`as_raw`](Self::as_raw), with `cust`'s type.
     pub fn cuda_handle(&self) -> Option<CUstream> {
-        (self.queue() as &dyn Any).downcast_ref::<CudaStream>().map(CudaStream::share)
+        self.as_raw().map(<*mut _>::cast)
     }
 }
 
@@ -207,29 +169,13 @@ impl<T: Plain + DeviceCopy> DeviceVec<T> {
     ///
     /// Hands the vector back if it has overflowed, is on the CPU, or does not own its memory.
     pub fn into_cust(mut self) -> Result<DeviceBuffer<T>, (Error, Box<Self>)> {
-        let len = (|| {
-            let stream = self.storage.stream_to_write()?;
-            let refuse = |belongs_to| Error::WrongDevice {
-                what: self.storage.describe(),
-                belongs_to,
-                used_on: "cust".to_owned(),
-            };
-            if stream.is_cpu() {
-                return Err(refuse(self.device().to_string()));
-            }
-            if self.storage.items.is_borrowed() {
-                return Err(refuse("borrowed memory".to_owned()));
-            }
-            stream.queue().wait()?;
-            self.len()
+        let given = (|| {
+            self.storage.stream_to_write()?.queue().wait()?;
+            let len = self.len()?;
+            Ok((self.give_up_items(len, "cust")?, len))
         })();
-        let len = match len {
-            Ok(len) => len,
-            Err(error) => return Err((error, Box::new(self))),
-        };
-        // `cust` frees only a buffer that has bytes, so any other must own nothing.
-        let address = if len * size_of::<T>() == 0 { 0 } else { self.storage.items.give_up() };
+        let (address, len) = given.map_err(|error| (error, Box::new(self)))?;
         // SAFETY: the allocation came from `cuMemAlloc`, holds `len` items, and has no other owner.
-        Ok(unsafe { DeviceBuffer::from_raw_parts(DevicePointer::from_raw(address as u64), len) })
+        Ok(unsafe { DeviceBuffer::from_raw_parts(DevicePointer::from_raw(address), len) })
     }
 }
