@@ -161,7 +161,7 @@ impl FromStr for Device {
             ("cuda", Some(Ok(ordinal))) => Self::cuda(ordinal as usize),
             _ => Err(Error::DeviceUnavailable {
                 device: format!("`{name}`"),
-                reason: "a device is `auto`, `cpu`, `cuda`, `cuda:N` or `cpu:SEED`".to_owned(),
+                reason: "a device is `cpu`, `cuda`, `cuda:N`, `cpu:SEED` or `auto`".to_owned(),
             }),
         }
     }

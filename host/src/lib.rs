@@ -70,7 +70,9 @@ pub use bit_set::DeviceBitSet;
 pub use cell::DeviceCell;
 pub use device::Device;
 pub use error::{Error, Result};
-pub use launch::{Arg, Args, Code, Containers, Dimensions, Kernels, Shape, SharedLen, Work, over};
+pub use launch::{
+    Arg, Args, Code, Containers, Dimensions, KernelSet, Kernels, Shape, SharedLen, Work, over,
+};
 pub use map::{DeviceMap, DeviceMultiMap, DeviceSet};
 pub use packed::DevicePacked;
 pub use recording::Recording;

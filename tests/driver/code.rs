@@ -1,10 +1,10 @@
 //! Loading PTX, and finding kernels in it.
 
-use warpvec::{Code, Device, DeviceVec, Error, Kernels, over};
+use warpvec::{Code, Device, DeviceVec, Error, KernelSet, Kernels, over};
 use warpvec_gpu::__private::layout_of;
 
 use crate::assert_error;
-use crate::kernels::{entry, load, load_text, look, push};
+use crate::kernels::{change, entry, load, load_text, look, push};
 use crate::stand_in::*;
 
 const HEADING: &str = ".version 7.0\n.target sm_75\n";
@@ -93,7 +93,7 @@ fn a_kernel_whose_layout_differs_or_is_not_recorded_is_never_launched() {
 }
 
 #[test]
-fn each_kernel_is_compiled_alone_and_once_when_it_is_first_launched() {
+fn each_kernel_is_compiled_once_at_its_first_launch_or_with_a_set() {
     with_gpu(|driver, device| {
         let (kernels, mut vec) = (load(device)?, DeviceVec::with_capacity_in(1, device)?);
         assert_eq!(driver.entry_points(), [0]);
@@ -101,10 +101,10 @@ fn each_kernel_is_compiled_alone_and_once_when_it_is_first_launched() {
             kernels.launch(look, over(1), (&vec,))?;
             assert_eq!(driver.entry_points(), [0, 1]);
         }
-        kernels.clone().compile(push)?;
-        assert_eq!(driver.entry_points(), [0, 1, 1]);
+        kernels.clone().compile(&KernelSet::new().with(look).with(push).with(change))?;
+        assert_eq!(driver.entry_points(), [0, 1, 2]);
         kernels.launch(push, over(1), (&mut vec,))?;
-        assert_eq!(driver.entry_points(), [0, 1, 1]);
+        assert_eq!(driver.entry_points(), [0, 1, 2]);
         Ok(())
     });
 }

@@ -1,12 +1,12 @@
 //! Measuring the exposed area of each sphere.
 
-use std::thread::Scope;
-
 use caps_kernels::areas::{
     cut_caps, drop_nested_caps, find_neighbours, screen_circles, store_areas, sum_arcs,
 };
 use caps_kernels::geometry::Cap;
-use warpvec::{Device, DeviceRows, DeviceVec, Kernels, PendingCheck, Result, Shape, over};
+use warpvec::{
+    Device, DeviceRows, DeviceVec, KernelSet, Kernels, PendingCheck, Result, Shape, over,
+};
 use warpvec_gpu::Compiled;
 
 use super::batches::{Attempt, Room, in_batches, shortfall};
@@ -61,14 +61,11 @@ where
         })
     }
 
-    /// Compiles its kernels side by side. Their launches report any error.
-    pub fn compile_in<'a>(scope: &'a Scope<'a, '_>, kernels: &'a Kernels) {
-        scope.spawn(|| kernels.compile(find_neighbours));
-        scope.spawn(|| kernels.compile(cut_caps::<R>()));
-        scope.spawn(|| kernels.compile(drop_nested_caps::<R>()));
-        scope.spawn(|| kernels.compile(screen_circles::<R>()));
-        scope.spawn(|| kernels.compile(sum_arcs::<R>()));
-        scope.spawn(|| kernels.compile(store_areas::<R>()));
+    /// Adds the kernels that it launches.
+    pub fn add_kernels(set: KernelSet) -> KernelSet {
+        let caps = set.with(find_neighbours).with(cut_caps::<R>()).with(drop_nested_caps::<R>());
+        let circles = caps.with_rows(R::CAP_ROWS).with(screen_circles::<R>());
+        circles.with(sum_arcs::<R>()).with(store_areas::<R>())
     }
 
     /// Fills `areas`, and tells `progress` of each batch's size as it is queued.

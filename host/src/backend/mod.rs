@@ -220,6 +220,11 @@ pub(crate) trait Pending: Send + Sync {
 /// A kernel crate, loaded on a device.
 pub(crate) trait Program: Send + Sync {
     fn function(&self, entry: &Entry) -> Result<Arc<dyn Function>>;
+
+    /// Does at once what finding each of these would do apart.
+    fn compile(&self, _entries: &[Entry]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A kernel, as each back end knows it.

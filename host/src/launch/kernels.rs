@@ -145,14 +145,27 @@ impl Kernels {
         &self.stream
     }
 
-    /// Has the driver compile `kernel` now, and not at its first launch. Threads can each compile one at the same
-    /// time, which shortens the first run of a program that has many.
+    /// Has the driver compile these kernels now, and not each at its first launch. A driver for CUDA 13 or
+    /// later does so on all cores, which shortens the first run of a program that has many.
+    ///
+    /// ```
+    /// # use warpvec::*;
+    /// # use warpvec_gpu::prelude::*;
+    /// # #[kernel]
+    /// # pub fn first(_: Items<u32>) {}
+    /// # #[kernel]
+    /// # pub fn second(_: Items<u32>) {}
+    /// # let kernels = Kernels::load_in(Code::CPU_ONLY, &Device::cpu())?;
+    /// kernels.compile(&KernelSet::new().with(first).with(second))?;
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     ///
-    /// If the loaded code lacks the kernel, or disagrees about its parameters.
-    pub fn compile<K: Kernel + Compiled>(&self, _kernel: K) -> Result<()> {
-        self.find(&Known::of::<K>(), false).map(drop)
+    /// If the loaded code lacks one of them, or disagrees about its parameters.
+    pub fn compile(&self, set: &super::KernelSet) -> Result<()> {
+        self.loaded.program.compile(&Vec::from_iter(set.0.iter().map(|kernel| kernel.entry)))?;
+        set.0.iter().try_for_each(|kernel| self.find(kernel, false).map(drop))
     }
 
     /// Queues `kernel`, with a tuple of an argument for each of its parameters. On the GPU it

@@ -9,6 +9,7 @@ mod kernels;
 mod known;
 mod ptx;
 mod retry;
+mod set;
 mod setback;
 mod shape;
 
@@ -16,6 +17,7 @@ pub use args::{Arg, Args, SharedLen};
 pub use code::Code;
 pub use containers::{Containers, Member};
 pub use kernels::Kernels;
+pub use set::KernelSet;
 pub use shape::{Dimensions, Shape, Work, over};
 
 pub(crate) use args::{Lending, Loan, lends};

@@ -46,6 +46,14 @@ pub(crate) struct Ptx<'a> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Part(Vec<bool>);
 
+impl Part {
+    /// All that is in either.
+    pub fn and(mut self, other: Self) -> Self {
+        self.0.iter_mut().zip(other.0).for_each(|(has, other)| *has |= other);
+        self
+    }
+}
+
 impl<'a> Ptx<'a> {
     pub fn new(text: &'a str) -> Self {
         let (mut places, mut symbols) = (HashMap::new(), Vec::new());
@@ -75,7 +83,7 @@ impl<'a> Ptx<'a> {
     }
 
     /// The part that has no kernel, and tells whether the driver can read the rest.
-    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+    #[cfg(any(feature = "gpu", test))]
     pub fn heading(&self) -> Part {
         self.reach(None)
     }
@@ -94,12 +102,14 @@ impl<'a> Ptx<'a> {
         while let Some(sharer) =
             others.iter().position(|other| statics.iter().any(|&at| part.0[at] && other.0[at]))
         {
-            part.0
-                .iter_mut()
-                .zip(others.swap_remove(sharer).0)
-                .for_each(|(has, other)| *has |= other);
+            part = part.and(others.swap_remove(sharer));
         }
         Some(part)
+    }
+
+    #[cfg(feature = "gpu")]
+    pub fn has_name_like(&self, start: &str) -> bool {
+        self.places.keys().any(|name| name.starts_with(start))
     }
 
     pub fn text_of(&self, part: &Part) -> String {

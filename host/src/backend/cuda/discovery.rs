@@ -63,6 +63,14 @@ pub(super) fn find(ordinal: usize) -> Result<CUdevice> {
     Err(unavailable(&name, reason))
 }
 
+/// The newest CUDA that the driver supports, such as 12,030 for 12.3.
+pub(super) fn driver_version() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe { driver!(cuDriverGetVersion(&raw mut version)) }?;
+    Ok(version)
+}
+
 pub(super) fn attribute(device: CUdevice, attribute: Attribute) -> Result<u32> {
     let mut value = 0;
     // SAFETY: the pointer is to a local.

@@ -13,6 +13,9 @@ const NO_BINARY_FOR_GPU: u32 = 209;
 const INVALID_PTX: u32 = 218;
 const UNSUPPORTED_PTX_VERSION: u32 = 222;
 
+const SPLITTING_DRIVER: i32 = 13_000;
+const ALL_CORES: usize = 0;
+
 /// The registers that each of 1,024 threads can have, on every supported card.
 const LEAN_REGISTERS: usize = 64;
 
@@ -42,6 +45,11 @@ pub(super) fn directive<'a>(ptx: &'a str, name: &str) -> &'a str {
         .unwrap_or("unknown")
 }
 
+/// Whether there are several kernels, and the driver can compile them side by side.
+fn can_split(ptx: &str) -> Result<bool> {
+    Ok(ptx.matches(".entry ").nth(1).is_some() && discovery::driver_version()? >= SPLITTING_DRIVER)
+}
+
 impl Module {
     /// If `is_lean`, its kernels take few enough registers for the largest blocks.
     pub fn compile(cuda: Arc<Cuda>, ptx: &str, is_lean: bool) -> Result<Arc<Self>> {
@@ -51,25 +59,24 @@ impl Module {
             .map_err(|_| rejected("the PTX holds a zero byte".to_owned()))?;
 
         let (mut raw, mut log) = (ptr::null_mut(), [0_u8; 4096]);
-        let mut options = [
-            JitOption::ErrorLog,
-            JitOption::ErrorLogBytes,
-            JitOption::LineInfo,
-            JitOption::MostRegisters,
-        ];
-        let mut values = [
-            log.as_mut_ptr().cast::<c_void>(),
-            ptr::without_provenance_mut(log.len() - 1),
-            ptr::without_provenance_mut(ptx.contains("\t.loc\t").into()),
-            ptr::without_provenance_mut(LEAN_REGISTERS),
-        ];
+        let number = ptr::without_provenance_mut::<c_void>;
+        let (mut options, mut values): (Vec<_>, Vec<_>) = [
+            (true, JitOption::ErrorLog, log.as_mut_ptr().cast()),
+            (true, JitOption::ErrorLogBytes, number(log.len() - 1)),
+            (is_lean, JitOption::MostRegisters, number(LEAN_REGISTERS)),
+            (ptx.contains("\t.loc\t"), JitOption::LineInfo, number(1)),
+            (can_split(ptx)?, JitOption::CompilerThreads, number(ALL_CORES)),
+        ]
+        .into_iter()
+        .filter_map(|(is_wanted, option, value)| is_wanted.then_some((option, value)))
+        .unzip();
         // SAFETY: the text ends in a zero, there is a value for each option, and the log is as long
         // as its option says.
         let loaded = cuda.with(|| unsafe {
             driver!(cuModuleLoadDataEx(
                 &raw mut raw,
                 text.as_ptr().cast(),
-                if is_lean { 4 } else { 3 },
+                options.len() as u32,
                 options.as_mut_ptr(),
                 values.as_mut_ptr()
             ))

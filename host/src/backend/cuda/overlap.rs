@@ -29,10 +29,10 @@ pub(super) struct Overlap(AddDependencies);
 
 impl Overlap {
     pub fn of(device: CUdevice) -> Option<Self> {
-        let (mut version, mut function, name) = (0, ptr::null_mut(), c"cuGraphAddDependencies");
+        let version = discovery::driver_version().ok()?;
+        let (mut function, name) = (ptr::null_mut(), c"cuGraphAddDependencies");
         // SAFETY: the pointers are to locals, and from this version on the function has that type.
         unsafe {
-            driver!(cuDriverGetVersion(&raw mut version)).ok()?;
             if version < LEAST_DRIVER || discovery::compute_capability(device).ok()?.0 < 9 {
                 return None;
             }

@@ -18,15 +18,12 @@ use crate::failure::Serial;
 use crate::launch::{Part, Ptx};
 use crate::{Error, Result, lock};
 
-/// A part's module, once it is compiled. Only those who want the same part wait for that.
-type Slot = Arc<Mutex<Option<Arc<Module>>>>;
-
 /// A kernel crate, of which each kernel is compiled when it is first used.
 pub(super) struct CudaProgram {
     cuda: Arc<Cuda>,
     ptx: Ptx<'static>,
-    /// By part, and whether it is lean.
-    modules: Mutex<HashMap<(Part, bool), Slot>>,
+    /// By part, and whether it is lean. It is held while the driver compiles, which does one module at a time anyway.
+    modules: Mutex<HashMap<(Part, bool), Arc<Module>>>,
 }
 
 /// The digest that the GPU's compiler left in the body of an entry point.
@@ -43,32 +40,50 @@ impl CudaProgram {
             reason: "`Code::CPU_ONLY` has no PTX; use `include_kernels!`".to_owned(),
         })?;
         let program = Self { cuda, ptx: Ptx::new(ptx), modules: Mutex::default() };
-        let heading = program.ptx.heading();
-        program.module(&program.ptx.text_of(&heading), heading, false)?;
+        program.modules_of(&[program.ptx.heading()], false)?;
         Ok(program)
     }
 
-    fn module(&self, text: &str, part: Part, is_lean: bool) -> Result<Arc<Module>> {
-        let slot = Arc::clone(lock(&self.modules).entry((part, is_lean)).or_default());
-        let mut slot = lock(&slot);
-        if let Some(module) = &*slot {
-            return Ok(Arc::clone(module));
+    /// The module of each part. Those that are new become one module.
+    fn modules_of(&self, parts: &[Part], is_lean: bool) -> Result<Vec<Arc<Module>>> {
+        let (mut modules, key) = (lock(&self.modules), |part: &Part| (part.clone(), is_lean));
+        let new = Vec::from_iter(parts.iter().map(key).filter(|key| !modules.contains_key(key)));
+        if let Some(all) = new.iter().map(|(part, _)| part.clone()).reduce(Part::and) {
+            let module = Module::compile(Arc::clone(&self.cuda), &self.ptx.text_of(&all), is_lean)?;
+            modules.extend(new.into_iter().map(|key| (key, Arc::clone(&module))));
         }
-        Ok(Arc::clone(slot.insert(Module::compile(Arc::clone(&self.cuda), text, is_lean)?)))
+        Ok(parts.iter().map(|part| Arc::clone(&modules[&key(part)])).collect())
+    }
+
+    /// The part of a kernel whose layout is the host's.
+    fn part_of(&self, entry: &Entry) -> Result<Part> {
+        let kernel = entry.name.to_owned();
+        // The end of a symbol names its crate.
+        let stem = entry.symbol.rfind("_in_").map(|end| &entry.symbol[..end + "_in_".len()]);
+        match self.ptx.part_of(entry.symbol) {
+            Some(part)
+                if recorded_layout(&self.ptx.text_of(&part), entry.symbol)
+                    == Some(entry.layout) =>
+            {
+                Ok(part)
+            }
+            None if !stem.is_some_and(|stem| self.ptx.has_name_like(stem)) => {
+                Err(Error::KernelMissing { kernel })
+            }
+            _ => Err(Error::LayoutMismatch { kernel }),
+        }
     }
 }
 
 impl Program for CudaProgram {
+    fn compile(&self, entries: &[Entry]) -> Result<()> {
+        let parts = entries.iter().map(|entry| self.part_of(entry)).collect::<Result<Vec<_>>>()?;
+        self.modules_of(&parts, false).map(drop)
+    }
+
     fn function(&self, entry: &Entry) -> Result<Arc<dyn Function>> {
-        let kernel = entry.name.to_owned();
-        let Some(part) = self.ptx.part_of(entry.symbol) else {
-            return Err(Error::KernelMissing { kernel });
-        };
-        let text = self.ptx.text_of(&part);
-        if recorded_layout(&text, entry.symbol) != Some(entry.layout) {
-            return Err(Error::LayoutMismatch { kernel });
-        }
-        let (cuda, module) = (&self.cuda, self.module(&text, part, entry.is_lean)?);
+        let (cuda, module) =
+            (&self.cuda, self.modules_of(&[self.part_of(entry)?], entry.is_lean)?.remove(0));
         let symbol = CString::new(entry.symbol).expect("a symbol is an identifier");
         let (mut raw, mut most_threads) = (ptr::null_mut(), 0);
         // SAFETY: the module is live, and the pointers are to locals.

@@ -57,6 +57,7 @@ pub(super) enum JitOption {
     ErrorLog = 5,
     ErrorLogBytes = 6,
     LineInfo = 13,
+    CompilerThreads = 34,
 }
 
 /// A `CUDA_KERNEL_NODE_PARAMS`, of the first version.
