@@ -21,8 +21,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 #[cfg(not(feature = "rust-cuda"))]
-fn build(_name: &str, directory: &str) -> Result<(), Box<dyn Error>> {
-    Ok(warpvec_build::build(directory)?)
+fn build(name: &str, directory: &str) -> Result<(), Box<dyn Error>> {
+    // The package `spherical-caps` builds its own.
+    if name == "caps-kernels" { Ok(()) } else { Ok(warpvec_build::build(directory)?) }
 }
 
 /// `cuda_builder` wants a `cdylib` that links `cuda_std`. One is made here around each kernel crate,

@@ -7,11 +7,10 @@ use std::{env, fs};
 use anyhow::{Result, ensure};
 use caps_kernels::geometry::Sphere;
 use caps_kernels::vector::Vector;
-use warpvec::{DeviceVec, Kernels, include_kernels};
+use spherical_caps::__private::{Areas, CODE, Grid, Limits, generate};
+use warpvec::{DeviceVec, Kernels};
 
 use crate::bench::Bench;
-use crate::cluster;
-use crate::pipeline::{Areas, Grid, Limits};
 
 pub const PROTEIN_ATOMS: usize = 51_486;
 
@@ -35,7 +34,7 @@ fn measure(
     reference: Option<Vec<f64>>,
 ) -> Result<()> {
     let device = bench.kernels.device();
-    let kernels = Kernels::load_in(include_kernels!(caps_kernels), &device)?.strict();
+    let kernels = Kernels::load_in(CODE, &device)?.strict();
     let (on_device, mut grid) =
         (DeviceVec::from_slice(spheres)?, Grid::for_spheres(spheres.len(), &device)?);
     let compare = |found: &[f64], expected: &[f64], tolerance: f64| {
@@ -65,7 +64,47 @@ fn measure(
     Ok(())
 }
 
+/// Spheres of which none cuts another, in arrangements that could make a grid quadratic.
+fn time_grids(bench: &Bench) -> Result<()> {
+    const NAME: &str = "caps-apart";
+    if !bench.wants(NAME) {
+        return Ok(());
+    }
+    let (device, count) = (bench.kernels.device(), bench.shrunk(80_000).max(2));
+    let (kernels, side) =
+        (Kernels::load_in(CODE, &device)?.strict(), (count as f64).cbrt().ceil() as usize);
+    let site = |i: usize| {
+        Vector([i % side, i / side % side, i / side / side].map(|step| 2.5 * step as f64))
+    };
+    let arrangements: [(&str, &dyn Fn(usize) -> Sphere); 3] = [
+        ("one-size", &|i| Sphere { centre: site(i), radius: 1.0 }),
+        ("two-sizes", &|i| Sphere { centre: site(i), radius: [1.0, 0.01][i % 2] }),
+        ("two-piles", &|i| Sphere { centre: Vector([[0.1, 1.9][2 * i / count]; 3]), radius: 1.0 }),
+    ];
+    for (name, sphere) in arrangements {
+        let spheres = Vec::from_iter((0..count).map(sphere));
+        let (on_device, mut grid) =
+            (DeviceVec::from_slice(&spheres)?, Grid::for_spheres(count, &device)?);
+        let mut areas = Areas::<f64>::for_spheres(count, &device)?;
+        let time = bench.time(|| {
+            grid.fill(&kernels, &on_device)?;
+            areas.measure(&kernels, &grid, Limits::for_device(&device), drop)
+        })?;
+        for (i, area) in areas.areas.to_vec()?.into_iter().enumerate() {
+            let radius =
+                if i > 0 && spheres[i] == spheres[i - 1] { 0.0 } else { spheres[i].radius };
+            ensure!(
+                area == 4.0 * PI * radius * radius,
+                "{NAME}: {name}: sphere {i} has area {area}"
+            );
+        }
+        bench.report(NAME, name, time);
+    }
+    Ok(())
+}
+
 pub fn run(bench: &Bench) -> Result<()> {
+    time_grids(bench)?;
     for (name, copies) in [("caps-100k", 2), ("caps-1m", 20), ("caps-10m", 200)] {
         if !bench.wants(name) {
             continue;
@@ -93,7 +132,7 @@ pub fn run(bench: &Bench) -> Result<()> {
                 eprintln!(
                     "{name}: the spheres are generated, as WARPVEC_DATA is not set or the input is shrunk"
                 );
-                measure(bench, name, &cluster::generate(count), None)?;
+                measure(bench, name, &generate(count), None)?;
             }
         }
     }

@@ -6,8 +6,6 @@ mod append;
 mod bench;
 mod by_row;
 mod caps;
-#[path = "../../examples/spherical_caps/cluster.rs"]
-mod cluster;
 mod count;
 mod cpu;
 #[cfg(feature = "cuda")]
@@ -15,9 +13,6 @@ mod launch;
 mod maps;
 mod multimap;
 mod on_chip;
-#[allow(dead_code, unused_imports, reason = "no result is copied to the host")]
-#[path = "../../examples/spherical_caps/pipeline/mod.rs"]
-mod pipeline;
 mod programs;
 mod rows;
 mod scopes;

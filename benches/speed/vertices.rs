@@ -6,16 +6,16 @@ use std::ops::ControlFlow;
 use anyhow::{Result, ensure};
 use caps_kernels::crowded::{cross_crowded, cut_crowded};
 use caps_kernels::geometry::Sphere;
+use caps_kernels::listing::{join_lists, list_circles};
 use caps_kernels::neighbours::list_neighbours;
 use caps_kernels::vertices::cross_circles;
 use rayon::prelude::*;
-use warpvec::{DeviceVec, Kernels, include_kernels};
+use spherical_caps::__private::{Batch, CODE, Grid, Limits, Lists, Vertices, generate};
+use warpvec::{DeviceVec, Kernels};
 use warpvec_gpu::{Compiled, Real};
 
 use crate::bench::Bench;
 use crate::caps::{PROTEIN_ATOMS, protein};
-use crate::cluster;
-use crate::pipeline::{Batch, Grid, Limits, Lists, Vertices};
 
 const NAME: &str = "vertices-50k";
 
@@ -23,7 +23,7 @@ const NAME: &str = "vertices-50k";
 /// both their spheres. Gives the number of vertices.
 fn audit<R: Real>(spheres: &[Sphere], lists: &Lists<R>) -> Result<usize> {
     let count = |i: usize| {
-        let entries = lists.entries(i);
+        let entries = Vec::from_iter(lists.entries(i));
         let is_sorted = entries.is_sorted_by(|a, b| (a.cap, a.theta) <= (b.cap, b.theta));
         ensure!(is_sorted, "{NAME}: a list of sphere {i} is out of order");
         for entry in &entries {
@@ -51,9 +51,11 @@ where
     cross_circles<R>: Compiled,
     cut_crowded<R>: Compiled,
     cross_crowded<R>: Compiled,
+    list_circles<R>: Compiled,
+    join_lists<R>: Compiled,
 {
     let device = bench.kernels.device();
-    let kernels = &Kernels::load_in(include_kernels!(caps_kernels), &device)?.strict();
+    let kernels = &Kernels::load_in(CODE, &device)?.strict();
     let (on_device, mut grid) =
         (DeviceVec::from_slice(spheres)?, Grid::for_spheres(spheres.len(), &device)?);
     // One batch, so that all the lists are on the device at once.
@@ -66,7 +68,8 @@ where
         })
     })?;
 
-    let lists = Lists::of(&Batch { spheres: 0..spheres.len(), vertices: &vertices, kernels })?;
+    let mut lists = Lists::new(&device)?;
+    lists.read(&Batch { spheres: 0..spheres.len(), vertices: &vertices, kernels })?;
     let (listed, pooled) = (audit(spheres, &lists)?, 2 * vertices.pool.len()?);
     ensure!(listed == pooled, "{NAME}: {listed} vertices are listed, of {pooled}");
     eprintln!("{NAME}: {precision} has {listed} vertices");
@@ -83,7 +86,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         Some((atoms, _)) => atoms[..count].to_vec(),
         None => {
             eprintln!("{NAME}: the spheres are generated, as WARPVEC_DATA is not set");
-            cluster::generate(count)
+            generate(count)
         }
     };
     let (single, double) =

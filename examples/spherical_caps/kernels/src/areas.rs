@@ -10,7 +10,7 @@ use warpvec_gpu::prelude::*;
 
 use crate::arcs::{Pole, for_each_exposed_arc};
 use crate::geometry::{Cap, Circle, Sphere};
-use crate::grid::{Grid, Level};
+use crate::grid::{Grid, Level, smaller_than};
 use crate::screen::is_surely_covered;
 
 /// Areas on the unit sphere are summed in fixed point, where the order of the terms cannot matter.
@@ -23,6 +23,7 @@ pub fn find_neighbours(
     levels: Items<Level>,
     buckets: Packed<u32>,
     members: Items<Sphere>,
+    smaller: Packed<u32>,
     first: usize,
     neighbours: RowsMut<u32>,
 ) {
@@ -30,7 +31,7 @@ pub fn find_neighbours(
     for (i, mut neighbours) in neighbours {
         let sphere = members[first + i];
         if sphere.radius > 0.0 {
-            let _ = grid.for_each_neighbour(&sphere, |place, other| {
+            let search = grid.for_each_neighbour(&sphere, |place, other| {
                 let is_engulfed = sphere.is_engulfed_by(other);
                 if is_engulfed {
                     neighbours.clear();
@@ -38,6 +39,11 @@ pub fn find_neighbours(
                 let _ = neighbours.push(place as u32);
                 if is_engulfed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
+            if search.is_continue() {
+                smaller_than(first + i, &smaller)
+                    .iter()
+                    .for_each(|&place| _ = neighbours.push(place));
+            }
         }
     }
 }

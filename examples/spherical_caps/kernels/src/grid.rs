@@ -3,11 +3,15 @@
 //! Spheres whose radii share a binary exponent form a level, with cells twice its largest radius,
 //! so one huge sphere does not coarsen the grid for the rest. Cells are hashed into buckets, so a far
 //! outlier does not enlarge it. Cells that follow each other along x have buckets that do too.
+//!
+//! A sphere would span very many cells of a level far below its own, and so does not search there. The small spheres
+//! find it instead, once, and it is given a list of them.
 
 use core::ops::{ControlFlow, RangeInclusive};
 
 use warpvec_gpu::prelude::*;
 
+use crate::copies::unless_copy;
 use crate::geometry::Sphere;
 
 /// The binary exponents that a radius can have.
@@ -19,6 +23,12 @@ const LAST_CELL: f64 = (1_u64 << 52) as f64;
 #[inline(always)]
 fn exponent(radius: f64) -> usize {
     (radius.to_bits() >> 52) as usize % EXPONENTS
+}
+
+/// Whether a sphere of the `larger` radius leaves those of the `smaller` to find it.
+#[inline(always)]
+pub fn is_far_below(smaller: f64, larger: f64) -> bool {
+    exponent(smaller) + 1 < exponent(larger)
 }
 
 /// The spheres of one size.
@@ -88,18 +98,20 @@ pub fn survey_radii(thread: Thread, spheres: Items<Sphere>, largest: Atomics<f64
     }
 }
 
-/// Pairs each sphere's index with its bucket.
+/// Pairs each sphere's index with its bucket. Those that have no surface are spread over them all.
 #[kernel]
 pub fn bin_spheres(
     thread: Thread,
     spheres: Items<Sphere>,
+    firsts: Items<u32>,
     levels: Items<Level>,
     buckets: usize,
     pairs: Stage<(u32, u32)>,
 ) {
     for i in thread.grid_stride(spheres.len()) {
-        let bucket = level_of(&spheres[i], &levels)
-            .map_or(i % buckets, |level| level.bucket_of(&spheres[i], buckets));
+        let sphere = unless_copy(i, &spheres, &firsts);
+        let bucket = level_of(&sphere, &levels)
+            .map_or(i % buckets, |level| level.bucket_of(&sphere, buckets));
         pairs.push((bucket as u32, i as u32));
     }
 }
@@ -114,28 +126,54 @@ warpvec_gpu::row_kernels!(
 #[kernel]
 pub fn gather_members(
     spheres: Items<Sphere>,
-    levels: Items<Level>,
+    firsts: Items<u32>,
     buckets: Packed<u32>,
     members: ItemsMut<Sphere>,
     places: Atomics<u32>,
 ) {
     for (place, member) in members {
         let i = buckets.items()[place];
-        *member = spheres[i as usize];
+        *member = unless_copy(i as usize, &spheres, &firsts);
         places[i as usize].store(place as u32);
-        if let Some(level) = level_of(member, &levels) {
-            let mut earlier =
-                buckets[level.bucket_of(member, buckets.rows())].iter().take_while(|&&j| j < i);
-            if earlier.any(|&j| spheres[j as usize] == *member) {
-                member.radius = 0.0;
-            }
-        }
     }
+}
+
+/// Pairs the place of each member with that of each one, far below it in size, that cuts it.
+#[kernel]
+pub fn pair_with_smaller(
+    thread: Thread,
+    levels: Items<Level>,
+    buckets: Packed<u32>,
+    members: Items<Sphere>,
+    pairs: Stage<(u32, u32)>,
+) {
+    for place in thread.grid_stride(members.len()).filter(|&place| members[place].radius > 0.0) {
+        let small = members[place];
+        let far_above =
+            levels.iter().take_while(|level| is_far_below(small.radius, level.largest_radius));
+        let grid =
+            Grid { levels: &levels[..far_above.count()], buckets: &buckets, members: &members };
+        let _ = grid.for_each_run(&small, small.radius, |run| {
+            for (k, large) in run.members.iter().enumerate() {
+                if large.is_cut_by(&small) && run.owns(large) {
+                    pairs.push(((run.start + k) as u32, place as u32));
+                }
+            }
+            ControlFlow::Continue(())
+        });
+    }
+}
+
+/// The places of the members that cut the one at `place`, and that its own search leaves out. `smaller` has no rows
+/// if no sphere is far below another.
+#[inline(always)]
+pub(crate) fn smaller_than<'a>(place: usize, smaller: &'a Packed<u32>) -> &'a [u32] {
+    if place < smaller.rows() { &smaller[place] } else { &[] }
 }
 
 /// The grid, as the kernels that search it see it.
 pub struct Grid<'a> {
-    /// Each level that has a sphere.
+    /// Each level that has a sphere, from the largest down.
     pub levels: &'a [Level],
     /// The input positions of each bucket's spheres, in order.
     pub buckets: &'a Packed<'a, u32>,
@@ -167,8 +205,8 @@ impl Run<'_> {
 }
 
 impl Grid<'_> {
-    /// Calls `visit` with the place among the members of each sphere that cuts `sphere`, in the same
-    /// order on every run, until it says to stop.
+    /// Calls `visit` with the place among the members of each sphere that cuts `sphere` and is not far
+    /// below it, in the same order on every run, until it says to stop.
     #[inline(always)]
     pub fn for_each_neighbour(
         &self,
@@ -187,7 +225,7 @@ impl Grid<'_> {
 
     /// Calls `visit` with runs that hold every member whose surface comes within `margin` of the centre
     /// of `sphere`, or lies beyond it, until it says to stop. A margin below zero asks for the members
-    /// that have the centre at least so deep inside them.
+    /// that have the centre at least so deep inside them. Levels far below the sphere are left out.
     #[inline(always)]
     pub fn for_each_run(
         &self,
@@ -197,6 +235,9 @@ impl Grid<'_> {
     ) -> ControlFlow<()> {
         let buckets = self.buckets.rows();
         for level in self.levels {
+            if is_far_below(level.largest_radius, sphere.radius) {
+                break;
+            }
             // The factor covers the rounding in `is_cut_by` and `is_engulfed_by`.
             let reach = (margin + level.largest_radius) * (1.0 + 8.0 * f64::EPSILON);
             if reach < 0.0 {

@@ -4,9 +4,11 @@
 
 pub mod arcs;
 pub mod areas;
+pub mod copies;
 pub mod crowded;
 pub mod geometry;
 pub mod grid;
+pub mod listing;
 pub mod neighbours;
 mod screen;
 pub mod vector;

@@ -5,7 +5,7 @@ use core::ops::ControlFlow;
 use warpvec_gpu::prelude::*;
 
 use crate::geometry::{Cap, Sphere};
-use crate::grid::{Grid, Level};
+use crate::grid::{Grid, Level, smaller_than};
 
 /// A sphere that cuts a cap from another. Larger caps sort first, so that the search for one that
 /// covers a vertex ends early.
@@ -30,32 +30,39 @@ pub fn list_neighbours<R: Real>(
     levels: Items<Level>,
     buckets: Packed<u32>,
     members: Items<Sphere>,
+    smaller: Packed<u32>,
     places: Items<u32>,
     first: usize,
     neighbours: RowPusher<Neighbour>,
 ) {
     let grid = Grid { levels: &levels, buckets: &buckets, members: &members };
     for i in warp.grid_stride(neighbours.rows()) {
-        let sphere = members[places[first + i] as usize];
+        let own_place = places[first + i] as usize;
+        let sphere = members[own_place];
         if sphere.radius == 0.0 || is_engulfed(&warp, &grid, &sphere) {
             continue;
         }
+        let list = |place: usize, other: &Sphere| {
+            let (distance, position) = (sphere.distance_to_plane(other), buckets.items()[place]);
+            // Only a tiny cap can round to nothing.
+            if distance < 0.999 * sphere.radius || sphere.cap_from::<R>(other).is_some() {
+                let _ = neighbours.push(i, Neighbour { distance: distance as f32, position });
+            }
+        };
         let _ = grid.for_each_run(&sphere, sphere.radius, |run| {
             warp.stride(run.members.len()).for_each(|k| {
                 let other = run.members[k];
                 if sphere.is_cut_by(&other) & run.owns(&other) {
-                    let (distance, position) =
-                        (sphere.distance_to_plane(&other), buckets.items()[run.start + k]);
-                    // Only a tiny cap can round to nothing.
-                    if distance < 0.999 * sphere.radius || sphere.cap_from::<R>(&other).is_some() {
-                        let _ =
-                            neighbours.push(i, Neighbour { distance: distance as f32, position });
-                    }
+                    list(run.start + k, &other);
                 }
             });
             warp.sync();
             ControlFlow::Continue(())
         });
+        let smaller = smaller_than(own_place, &smaller);
+        warp.stride(smaller.len())
+            .map(|k| smaller[k] as usize)
+            .for_each(|place| list(place, &members[place]));
     }
 }
 
