@@ -30,6 +30,8 @@ const ELEMENT: Range<usize> = 76..78;
 pub struct Habits {
     /// Names start in column 13 whatever their elements, so that column says nothing.
     justifies_names: bool,
+    /// Some name has started in column 14.
+    indents_names: bool,
     has_long_chains: bool,
     /// The last record's.
     pub chain: String,
@@ -83,9 +85,10 @@ fn residue<'a>(record: &'a str, habits: &mut Habits) -> Residue<'a> {
     let field = |columns| field(record, columns);
     let (short, long) = (field(RESIDUE_NAME), field(RESIDUE_NAME.start..SPARE + 1));
     if long != short && !field(CHAIN).is_empty() && !is_water(long, false) {
-        // `LYSH` of chain A follows other residues of chain A.
-        let is_whole =
-            radii::is_standard(short) || is_water(short, true) || short.len() < RESIDUE_NAME.len();
+        // `PHEN` has no backbone, and `LYSH` of chain A follows other residues of chain A.
+        let is_amino_acid =
+            radii::is_standard(short) && ["N", "CA", "C", "O"].contains(&field(NAME));
+        let is_whole = is_amino_acid || is_water(short, true) || short.len() < RESIDUE_NAME.len();
         habits.has_long_chains |= is_whole && habits.chain != field(CHAIN);
     }
     let (name, chain) = if habits.has_long_chains {
@@ -102,11 +105,20 @@ fn name_place(record: &str, residue: &str, habits: &mut Habits) -> NamePlace {
     if name.len() == NAME.len() {
         return NamePlace::Unknown;
     } else if !field(record, NAME.start..NAME.start + 1).starts_with(char::is_alphabetic) {
+        habits.indents_names = true;
         return NamePlace::OfOneLetter;
     }
     let has_one_letter = !name.chars().nth(1).is_some_and(char::is_alphabetic);
     habits.justifies_names |= has_one_letter || radii::is_standard(residue) && name != "SE";
-    if habits.justifies_names { NamePlace::Unknown } else { NamePlace::OfTwoLetters }
+    // A file of nothing but `CA` shows no habit.
+    let is_of_amino_acid = ["CA", "CD", "CE", "HE", "HG", "HO", "ND", "NE"]
+        .iter()
+        .any(|start| name.starts_with(start));
+    if habits.justifies_names || is_of_amino_acid && !habits.indents_names {
+        NamePlace::Unknown
+    } else {
+        NamePlace::OfTwoLetters
+    }
 }
 
 pub fn atom<'a>(record: &'a str, habits: &mut Habits) -> Result<Atom<'a>, Problem> {

@@ -292,6 +292,7 @@ fn a_name_tells_its_element_by_its_column_unless_the_file_keeps_none() {
         elements(&["N    CSO", "CA   CSO", "CD   CSO", "CL1  LIG", "BR2  LIG"]),
         "N C C CL BR"
     );
+    assert_eq!(elements(&["CA   ABC", "CU1  LIG"]), "C CU");
     assert_eq!(
         elements(&[" CA   CA", " SOD SOD", " Cl- Cl-", "ZN   ZN2", " C     C"]),
         "CA NA CL ZN C"
@@ -311,6 +312,11 @@ fn the_spare_column_belongs_to_the_residue_or_to_the_chain() {
         read(&[" N   ALA A   1", " N   LYSHA   2", " P   POPCM   3", " OH2 TIP3W   4"])[1..],
         ["A/2//LYSH/N/N", "M/3//POPC/P/P"]
     );
+}
+
+#[test]
+fn a_long_name_may_start_like_an_amino_acids() {
+    assert_eq!(labels(&accept(record(" CG  PHENX   1", 1))), ["X/1//PHEN/CG/C"]);
 }
 
 #[test]
