@@ -37,7 +37,7 @@ where
     let read =
         bench.time(|| kernels.launch(sum_own_row::<L>(), over(&rows), (&rows, &mut sums)))?;
     ensure!(
-        sums.to_vec()?.into_iter().all(|sum| sum == (0..len).sum()),
+        sums.to_vec()?.into_iter().all(|sum| sum == (0..len).sum::<u32>()),
         "own-rows, {layout}: the sums are wrong"
     );
     for (name, time) in
