@@ -132,6 +132,14 @@ unsafe impl<Part: Plain + Pod, T: Plain> Param for LastBlock<'static, Part, T> {
     }
 }
 
+/// Counts this block, and returns how many came before. Needs a live counter.
+#[inline(always)]
+unsafe fn count_finished(blocks: *mut u64) -> u64 {
+    // SAFETY: the counter is accessed atomically. This releases the block's part and its reads of the cell; in the
+    // last block, it acquires those of all the others.
+    unsafe { Word::fetch(blocks, Op::Add, 1, Order::AcqRel) }
+}
+
 impl<Part: Plain + Pod, T: Plain> LastBlock<'_, Part, T> {
     /// The cell's value from before this launch.
     #[inline(always)]
@@ -157,7 +165,7 @@ impl<Part: Plain + Pod, T: Plain> LastBlock<'_, Part, T> {
         }
         let State { raw, block, is_last, duty } = self.state;
         let (parts, finished, blocks) =
-            (raw.scratch.cast::<Part>(), raw.storage.aside(), arch::block_count());
+            (raw.scratch.cast::<Part>(), raw.storage.finished_blocks(), arch::block_count());
         let (thread, threads) = (arch::thread_in_block(), arch::block_threads());
 
         // SAFETY: each block writes its own part, and the last reads them only after its ticket.
@@ -166,9 +174,7 @@ impl<Part: Plain + Pod, T: Plain> LastBlock<'_, Part, T> {
             let of_block = block.scan(part, threads, &combine).total;
             if thread == 0 {
                 arch::write(parts.add(arch::block_index()), of_block);
-                // Releases this block's part and its reads of the cell; in the last block, acquires
-                // those of all the others.
-                let before = Word::fetch(finished, Op::Add, 1, Order::AcqRel);
+                let before = count_finished(finished);
                 is_last.write(u32::from(before + 1 == blocks as u64));
             }
             block.barrier();

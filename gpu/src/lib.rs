@@ -36,6 +36,8 @@
 //! from the launch itself. So do the containers that live on the chip: [`SharedArray`], [`WarpVec`]
 //! and [`BlockVec`]. A [`SharedSlice`] takes only its length from the host.
 
+// docs.rs then labels each item with the feature that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![no_std]
 #![cfg_attr(
     target_arch = "nvptx64",
@@ -70,7 +72,6 @@ mod scope;
 mod shared;
 mod sort_key;
 mod storage;
-mod unroll;
 mod vec;
 
 pub use algorithms::{RetainKernels, RowKernels, ScanKernels, SortKernels};

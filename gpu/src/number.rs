@@ -134,7 +134,7 @@ impl Place {
     /// another thread. One that adds or flips something changes the number itself, so it is no such wait.
     #[inline(always)]
     pub(crate) unsafe fn poll<T: Number>(self, op: Op, value: T) -> T {
-        // SAFETY: the caller's.
+        // SAFETY: the place holds a live `T`, which is accessed only atomically.
         let seen = unsafe { self.fetch(op, value) };
         let bits = |number| cast::<T, T::Bits>(number).into();
         if !matches!(op, Op::Add | Op::FloatAdd | Op::Xor) || bits(value) == 0 {
@@ -150,7 +150,7 @@ impl Place {
     /// A relaxed operation on the `T` here, with [`Word`]'s contract.
     #[inline(always)]
     pub(crate) unsafe fn fetch<T: Number>(self, op: Op, value: T) -> T {
-        // SAFETY: the caller's.
+        // SAFETY: the place holds a live `T`, whose bits are accessed only atomically.
         cast::<T::Bits, T>(unsafe {
             match self {
                 Self::Device(at) => Word::fetch(at.cast(), op, cast(value), Order::Relaxed),

@@ -1,6 +1,7 @@
 //! The memory behind every container, and the one record of overflow that they all keep.
 
 use core::fmt;
+use core::mem::offset_of;
 
 use crate::arch::{Op, Order, ReadOnly, Word};
 
@@ -13,7 +14,8 @@ pub const MAX_NEED: u64 = 1 << 61;
 pub struct Header {
     /// The capacity that the work so far has asked for. Above the capacity, it is an overflow.
     pub need: u64,
-    /// A second counter, whose meaning each kind of container gives.
+    /// A second counter. Each kind of container has its own meaning for it, and reaches it by its own name:
+    /// [`unfilled`](Self::unfilled), [`not_stored`](Self::not_stored), and their like on [`RawStorage`].
     pub aside: u64,
     /// The first fault in anything that the contents were computed from.
     pub mark: Mark,
@@ -73,7 +75,7 @@ impl Mark {
     /// Needs a live mark that is only accessed atomically.
     #[inline(always)]
     pub(crate) unsafe fn load(at: *const Self) -> Self {
-        // SAFETY: the caller's.
+        // SAFETY: a mark is four live words, which are accessed only atomically.
         let word = |index| unsafe { Word::load(at.cast::<u64>().add(index), Order::Relaxed) };
         Self { kind: word(0), origin: word(1), value: word(2), limit: word(3) }
     }
@@ -81,7 +83,7 @@ impl Mark {
     /// Needs what [`load`](Self::load) does.
     #[inline(always)]
     pub(crate) unsafe fn store(self, at: *mut Self) {
-        // SAFETY: the caller's.
+        // SAFETY: the mark is live, and is accessed only atomically.
         unsafe {
             Word::store(&raw mut (*at).kind, self.kind, Order::Relaxed);
             Word::store(&raw mut (*at).origin, self.origin, Order::Relaxed);
@@ -123,6 +125,22 @@ impl Header {
     /// counts may never have been written, so kernels find it empty.
     pub const CUT: u64 = 1 << 63;
 
+    /// Of a vector: the slots at its end that a refused run has left empty, or [`CUT`](Self::CUT).
+    #[inline(always)]
+    pub fn unfilled(&self) -> u64 {
+        self.aside
+    }
+
+    /// Of a vector: whether a failed launch has cut it.
+    pub fn is_cut(&self) -> bool {
+        self.unfilled() >= Self::CUT
+    }
+
+    /// Of a map: the part of its need that was refused or has been removed.
+    pub fn not_stored(&self) -> u64 {
+        self.aside
+    }
+
     /// The fault of a container with this header, if it has one.
     #[inline(always)]
     pub fn fault(&self, capacity: usize, label: u64) -> Option<Mark> {
@@ -159,12 +177,36 @@ pub struct RawStorage {
 impl RawStorage {
     #[inline(always)]
     pub(crate) fn need(&self) -> *mut u64 {
-        self.header.cast()
+        self.header.wrapping_byte_add(offset_of!(Header, need)).cast()
     }
 
     #[inline(always)]
-    pub(crate) fn aside(&self) -> *mut u64 {
-        self.need().wrapping_add(1)
+    fn aside(&self) -> *mut u64 {
+        self.header.wrapping_byte_add(offset_of!(Header, aside)).cast()
+    }
+
+    /// Of a vector: see [`Header::unfilled`]. A failure cuts a cell by the same word.
+    #[inline(always)]
+    pub(crate) fn unfilled(&self) -> *mut u64 {
+        self.aside()
+    }
+
+    /// Of a map: see [`Header::not_stored`].
+    #[inline(always)]
+    pub(crate) fn not_stored(&self) -> *mut u64 {
+        self.aside()
+    }
+
+    /// Of a cell: the blocks that have finished.
+    #[inline(always)]
+    pub(crate) fn finished_blocks(&self) -> *mut u64 {
+        self.aside()
+    }
+
+    /// Of rows: their need before this launch, which the host has copied there.
+    #[inline(always)]
+    pub(crate) fn earlier_need(&self) -> *mut u64 {
+        self.aside()
     }
 
     #[inline(always)]
@@ -201,14 +243,14 @@ impl RawStorage {
     /// The container's mark, if it has one. Needs what [`fault`](Self::fault) does.
     #[inline(always)]
     pub(crate) unsafe fn mark(&self) -> Option<Mark> {
-        // SAFETY: the caller's.
+        // SAFETY: the header is live, and its mark is accessed only atomically.
         Some(unsafe { Mark::load(&raw const (*self.header).mark) }).filter(|mark| mark.kind != 0)
     }
 
     /// The overflow so far of live storage, whatever its mark.
     #[inline(always)]
     pub(crate) unsafe fn overflow(&self) -> Option<Mark> {
-        // SAFETY: the caller's.
+        // SAFETY: the header is live, and its need is accessed atomically.
         let need = unsafe { Word::load(self.need(), Order::Relaxed) };
         Header { need, ..Header::default() }.fault(self.capacity, self.label)
     }
@@ -216,7 +258,7 @@ impl RawStorage {
     /// The doubt of live storage.
     #[inline(always)]
     pub(crate) unsafe fn doubt(&self) -> u64 {
-        // SAFETY: the caller's.
+        // SAFETY: the header is live, and its doubt is accessed atomically.
         unsafe { Word::load(&raw const (*self.header).doubt, Order::Relaxed) }
     }
 
@@ -224,7 +266,7 @@ impl RawStorage {
     /// Needs what [`fault`](Self::fault) does.
     #[inline(always)]
     pub(crate) unsafe fn inherit_both(&self, fault: Option<Mark>, doubt: u64) {
-        // SAFETY: the caller's.
+        // SAFETY: the header is live, and its mark and doubt change only by atomic swaps.
         unsafe {
             if let Some(mark) = fault {
                 self.inherit(mark);

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use warpvec_gpu::__private::Mark;
 
-use crate::lock;
+use crate::label::describe;
+use crate::{Error, lock};
 
 /// How many accounts are kept. A container that an older failure has marked names only the kernel.
 const KEPT: usize = 1024;
@@ -106,5 +107,48 @@ impl Untold {
     pub fn take(&self) -> Option<Mark> {
         let mut causes = lock(&self.0);
         (!causes.is_empty()).then(|| causes.remove(0))
+    }
+}
+
+/// The error that `mark` stands for, found in the container with the label `read` if in any.
+pub(crate) fn error_of(mark: Mark, read: Option<u64>) -> Error {
+    let Mark { kind, origin, value, limit } = mark.unpacked();
+    let (value, limit, is_on_chip) =
+        (value as usize, limit as usize, kind == Mark::SHARED_OVERFLOW);
+    match kind {
+        Mark::OVERFLOW | Mark::SHARED_OVERFLOW => Error::Overflow {
+            container: if is_on_chip {
+                format!("a `WarpVec` or `BlockVec` of {}", describe(origin))
+            } else {
+                describe(origin)
+            },
+            required: value,
+            capacity: limit,
+            row: None,
+            read: read.filter(|&read| read != origin).map(describe),
+            is_on_chip,
+        },
+        Mark::NO_SUCH_ROW => {
+            Error::NoSuchRow { container: describe(origin), row: value, rows: limit }
+        }
+        Mark::UNDONE => Error::Undone { container: describe(origin) },
+        Mark::READ_PAST_END | Mark::WRITE_PAST_END => Error::OutOfRange {
+            container: describe(origin),
+            start: limit,
+            end: value,
+            len: limit,
+            is_write: kind == Mark::WRITE_PAST_END,
+        },
+        _ => {
+            let account = account_of(mark).unwrap_or_else(|| "it ended part way".to_owned());
+            let left = read.map_or(String::new(), |read| {
+                format!("; {} holds what it left, or was computed from that", describe(read))
+            });
+            Error::KernelFailed {
+                kernel: describe(origin),
+                cause: account + &left,
+                device_usable: true,
+            }
+        }
     }
 }

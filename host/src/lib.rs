@@ -43,6 +43,9 @@
 //! | [`DeviceBitSet`] | A bit for each of many things |
 //! | [`DeviceCell`] | One value |
 
+// docs.rs then labels each item with the feature that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod algorithms;
 mod arena;
 mod backend;
@@ -51,6 +54,9 @@ mod cell;
 mod device;
 mod error;
 mod failure;
+#[cfg(feature = "gpu")]
+mod interop;
+mod label;
 mod launch;
 mod map;
 mod packed;

@@ -5,33 +5,34 @@ use std::ptr;
 use std::sync::Mutex;
 
 use crate::storage::{Memory, array};
+use crate::stream::Spare;
 use crate::{Result, Stream, lock, tape};
 
-/// Memory for one operation at a time, which takes it away until it is queued. To hold the lock
-/// instead could deadlock a thread pool, since the CPU runs other jobs while a launch waits.
-#[derive(Default)]
-pub(crate) struct ScratchHome(Mutex<Option<Memory>>);
+fn memory_of(spare: &Spare) -> &Memory {
+    spare.downcast_ref().expect("a stream keeps only its scratch")
+}
 
-impl ScratchHome {
-    /// Lends `words` for work on `stream`, which owns this. The first `zeroed` of them are zero.
-    pub fn lend(&self, stream: &Stream, words: usize, zeroed: usize) -> Result<Scratch<'_>> {
-        let layout = array(Layout::new::<u64>(), words)?;
+impl Stream {
+    /// Lends `words` for the next operation on this stream. The first `zeroed` of them are zero.
+    ///
+    /// The operation takes the memory away until it is queued. To hold the lock instead could deadlock a thread pool,
+    /// since the CPU runs other jobs while a launch waits.
+    pub(crate) fn scratch(&self, words: usize, zeroed: usize) -> Result<Scratch<'_>> {
+        let (layout, home) = (array(Layout::new::<u64>(), words)?, self.spare());
         // A recording has scratch of its own, since it may be replayed in the middle of another thread's operation.
-        let own = tape::with(|tape| tape.scratch.remove(&ptr::from_ref(self).addr()));
-        let kept = own.unwrap_or_else(|| lock(&self.0).take());
-        let memory = match kept.filter(|memory| memory.bytes() >= layout.size()) {
-            // SAFETY: only this stream uses its scratch, and the range is within it.
-            Some(memory) => unsafe { memory.fill(stream, 0..zeroed * 8, 0) }.map(|()| memory)?,
-            None => Memory::zeroed(layout, stream)?,
+        let own = tape::with(|tape| tape.scratch.remove(&ptr::from_ref(home).addr()));
+        let kept = own.unwrap_or_else(|| lock(home).take());
+        let spare = match kept.filter(|kept| memory_of(kept).bytes() >= layout.size()) {
+            Some(kept) => {
+                // SAFETY: only this stream uses its scratch, and the range is within it.
+                unsafe { memory_of(&kept).fill(self, 0..zeroed * 8, 0) }?;
+                kept
+            }
+            None => Box::new(Memory::zeroed(layout, self)?),
         };
-        stream.queue().capture()?.inspect(|capture| capture.hold(memory.held()));
-        Ok(Scratch { words: memory.address() as *mut u64, memory: Some(memory), home: self })
-    }
-
-    /// Drops the memory, and tells whether there was any.
-    pub fn release(&self) -> bool {
-        let kept = lock(&self.0).take();
-        kept.is_some()
+        let memory = memory_of(&spare);
+        self.queue().capture()?.inspect(|capture| capture.hold(memory.held()));
+        Ok(Scratch { words: memory.address() as *mut u64, memory: Some(spare), home })
     }
 }
 
@@ -39,8 +40,8 @@ impl ScratchHome {
 pub(crate) struct Scratch<'a> {
     /// Aligned to 16 bytes.
     pub words: *mut u64,
-    memory: Option<Memory>,
-    home: &'a ScratchHome,
+    memory: Option<Spare>,
+    home: &'a Mutex<Option<Spare>>,
 }
 
 impl Scratch<'_> {
@@ -55,8 +56,9 @@ impl Drop for Scratch<'_> {
     fn drop(&mut self) {
         let home = ptr::from_ref(self.home).addr();
         tape::with(|tape| tape.scratch.extend(self.memory.take().map(|memory| (home, memory))));
-        let (mut home, bytes) =
-            (lock(&self.home.0), |memory: &Option<Memory>| memory.as_ref().map(Memory::bytes));
+        let (mut home, bytes) = (lock(self.home), |spare: &Option<Spare>| {
+            spare.as_ref().map(|spare| memory_of(spare).bytes())
+        });
         if bytes(&home) < bytes(&self.memory) {
             std::mem::swap(&mut *home, &mut self.memory);
         }

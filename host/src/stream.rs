@@ -1,14 +1,14 @@
 //! Queues of work.
 
+use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::backend::{Address, Backend, Identity, Queue};
-use crate::scratch::{Scratch, ScratchHome};
-use crate::storage::error_of;
+use crate::failure::error_of;
 use crate::tape::{self, Op};
-use crate::{Device, Result};
+use crate::{Device, Result, lock};
 
 /// A queue of work on one device. Work on different streams may overlap. Clones are cheap, and are
 /// the same stream.
@@ -28,15 +28,18 @@ use crate::{Device, Result};
 #[derive(Clone)]
 pub struct Stream(Arc<Inner>);
 
+/// What a stream keeps from one operation to the next, and gives up when memory is short.
+pub(crate) type Spare = Box<dyn Any + Send + Sync>;
+
 struct Inner {
-    scratch: ScratchHome,
+    spare: Mutex<Option<Spare>>,
     queue: Box<dyn Queue>,
     backend: Arc<dyn Backend>,
 }
 
 impl Stream {
     pub(crate) fn of(backend: Arc<dyn Backend>, queue: Box<dyn Queue>) -> Self {
-        Self(Arc::new(Inner { scratch: ScratchHome::default(), queue, backend }))
+        Self(Arc::new(Inner { spare: Mutex::default(), queue, backend }))
     }
 
     /// A new stream on `device`.
@@ -131,14 +134,14 @@ impl Stream {
         tape::note(self, || Op::Copy { to, from, bytes })
     }
 
-    /// Memory for the next operation on this stream, of which the first `zeroed` words are zero.
-    pub(crate) fn scratch(&self, words: usize, zeroed: usize) -> Result<Scratch<'_>> {
-        self.0.scratch.lend(self, words, zeroed)
+    pub(crate) fn spare(&self) -> &Mutex<Option<Spare>> {
+        &self.0.spare
     }
 
     /// Drops the scratch, and tells whether there was any.
     pub(crate) fn drop_scratch(&self) -> bool {
-        self.0.scratch.release()
+        let kept = lock(self.spare()).take();
+        kept.is_some()
     }
 
     /// Frees the temporary memory that sorting, grouping and ordered appends keep for their next use, and

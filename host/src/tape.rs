@@ -8,8 +8,20 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use crate::backend::{Address, Held, Prepared};
-use crate::storage::{Memory, Reach};
+use crate::stream::Spare;
 use crate::{Error, Result, Stream};
+
+/// How much of a container a write can change.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// It takes items off the end, and leaves their slots for a later write to fill.
+    Taking,
+    /// It appends, and the header holds the length.
+    Header,
+    /// It appends, and the index holds the lengths.
+    Index,
+    Everything,
+}
 
 /// One piece of queued work.
 #[derive(Clone)]
@@ -57,7 +69,7 @@ pub(crate) struct Tape {
     /// The allocations that have been made meanwhile, scratch among them.
     pub made: Vec<(Address, Held)>,
     /// The scratch of each stream, by the address of its usual home.
-    pub scratch: BTreeMap<usize, Memory>,
+    pub scratch: BTreeMap<usize, Spare>,
     /// Whether the work did something that is not in `ops`.
     pub is_partial: bool,
 }

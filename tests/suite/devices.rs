@@ -1,11 +1,9 @@
 //! Choosing a device, and keeping devices apart.
 
-use std::ptr;
-
 use test_kernels::append::Fan;
 use test_kernels::pipeline::count_each_kind;
 use test_kernels::rows::NumberRows;
-use warpvec::{Code, Device, DevicePacked, DeviceVec, Error, Kernels, Stream, over};
+use warpvec::{Code, Device, DevicePacked, DeviceVec, Error, Kernels, over};
 
 use crate::harness::back_ends::load;
 use crate::harness::ways::Way;
@@ -27,8 +25,9 @@ tests! {
         the_list_of_devices_has_the_cpu_and_then_this_gpu,
         the_default_device_is_the_first_gpu,
         the_automatic_device_is_this_gpu,
-        a_raw_stream_is_the_same_queue,
         code_without_ptx_is_refused_by_a_gpu;
+    [gpu cuda]:
+        a_raw_stream_is_the_same_queue;
 }
 
 #[cfg(not(feature = "gpu"))]
@@ -176,13 +175,18 @@ fn the_automatic_device_is_this_gpu(on: &On) -> Result {
     Ok(())
 }
 
+#[cfg(feature = "gpu")]
 fn a_raw_stream_is_the_same_queue(on: &On) -> Result {
+    use std::ptr;
+
+    use warpvec::Stream;
+
     // SAFETY: the test's stream outlives these, and the others are the device's default streams.
-    let borrow = |handle, device: &Device| unsafe { Stream::from_raw(handle, device) };
-    let own = on.stream().as_raw().expect("it is a GPU's");
+    let borrow = |handle, device: &Device| unsafe { Stream::from_raw_handle(handle, device) };
+    let own = on.stream().raw_handle().expect("it is a GPU's");
     for handle in [own, ptr::null_mut()] {
         let stream = borrow(handle, &on.device())?;
-        assert_eq!(stream.as_raw(), Some(handle));
+        assert_eq!(stream.raw_handle(), Some(handle));
         let (input, mut output) = (on.numbers(300)?, on.room(300)?);
         let there = On::new(on.on(&stream)?, None);
         Way::Ordered.launch(&there, over(&input), &input, Fan::exactly(1), &mut output)?;

@@ -9,9 +9,9 @@ use core::mem::MaybeUninit;
 
 use super::tile::LANES;
 use crate::AnyBits;
+use crate::arch::unroll::{items_within, unrolled};
 use crate::arch::{self, Order, Word, Words};
 use crate::scope::Group;
-use crate::unroll::{items_within, unrolled};
 
 /// The tiles of a group.
 pub(super) const GROUP: usize = LANES as usize;

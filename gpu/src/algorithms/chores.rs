@@ -6,11 +6,11 @@ use core::mem::MaybeUninit;
 use core::ptr;
 
 use super::Routine;
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Order, Word};
 use crate::launch::{COMMON_BARRIER, Needs, Setup};
 use crate::scope::Indices;
 use crate::storage::{Header, RawStorage};
-use crate::unroll::unrolled;
 
 /// A fill or a copy.
 #[derive(Clone, Copy)]

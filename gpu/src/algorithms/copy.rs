@@ -4,11 +4,11 @@ use core::mem::MaybeUninit;
 use core::slice;
 
 use super::Routine;
+use crate::arch::unroll::{items_within, unrolled, with_constant};
 use crate::arch::{self, WARP};
 use crate::launch::{Needs, Setup};
 use crate::scope::{Group, Indices, Strip, strips};
 use crate::storage::{Mark, RawStorage};
-use crate::unroll::{items_within, unrolled, with_constant};
 use crate::vec;
 
 /// Copies `len` items. Needs every thread of the launch to call it, with ranges that nothing else reaches.

@@ -35,6 +35,8 @@ pub use row_sort::{RowSort, SortLongRows, SortShortRows};
 pub use scan::{Reduce, Scan};
 pub use select::{Dedup, Retain, RunLengths, Selection};
 pub use settle::Settle;
+#[cfg(loom)]
+pub use shares::Shares;
 pub use sort::{
     CountDigits, Merge, MoveByDigit, RadixRows, Sort, SortRowsByRadix, Tally, TallyStep,
 };

@@ -2,11 +2,11 @@
 
 use super::Routine;
 use crate::Block;
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, WARP};
 use crate::launch::{COMMON_BARRIER, Needs, Param, Setup};
 use crate::scope::{Group, Lookback};
 use crate::storage::MAX_NEED;
-use crate::unroll::unrolled;
 
 const THREADS: usize = 256;
 const WIDTH: usize = 8;

@@ -10,11 +10,11 @@
 use core::marker::PhantomData;
 
 use super::{Routine, RowKernels};
+use crate::arch::unroll::{items_within, unrolled, with_constant};
 use crate::arch::{self, Op, Order, Shared, Word};
 use crate::launch::{COMMON_BARRIER, Needs, Param, Setup};
 use crate::plain::Layout;
 use crate::storage::{Mark, RawStorage};
-use crate::unroll::{items_within, unrolled, with_constant};
 use crate::{Block, Plain, vec};
 
 /// Threads in a block, and buckets in the window: two whole groups of the pass before.
@@ -76,7 +76,7 @@ impl Partition {
     /// The first bucket of the window for a tile, which starts at a pair that exists.
     #[inline(always)]
     unsafe fn window(&self, tile_start: usize) -> u32 {
-        // SAFETY: the caller's.
+        // SAFETY: the tile's first pair exists, and nothing writes the pairs in this launch.
         let row = unsafe { arch::read(self.from.row(tile_start)) };
         if self.has_row(row) { row >> self.shift >> self.bits << self.bits } else { 0 }
     }
@@ -199,7 +199,7 @@ impl<R: RowKernels> ScatterPairs<R> {
     /// Needs `slot` to be this thread's.
     #[inline(always)]
     unsafe fn store(&self, slot: usize, row: u32, item: R::Item) {
-        // SAFETY: the caller's.
+        // SAFETY: the slot is inside the output, and is this thread's alone.
         unsafe {
             if !self.to.rows.is_null() {
                 arch::write(self.to.row(slot), row);

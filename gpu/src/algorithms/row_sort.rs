@@ -8,13 +8,13 @@ use core::marker::PhantomData;
 
 use super::shares::Shares;
 use super::{RadixRows, Routine, RowKernels};
+use crate::arch::unroll::{items_within, unrolled, with_constant};
 use crate::arch::{self, Op, Order, Shared, WARP, Word};
 use crate::launch::{Needs, Setup};
 use crate::plain::Layout;
 use crate::rows::Row;
 use crate::scope::{Group, network};
 use crate::storage::RawStorage;
-use crate::unroll::{items_within, unrolled, with_constant};
 use crate::{Plain, SortKey, packed};
 
 const WARPS: u32 = 4;
@@ -391,7 +391,7 @@ impl<R: RowKernels> Routine for SortLongRows<R> {
 
     #[inline(always)]
     unsafe fn run(&self, setup: Setup) {
-        // SAFETY: the caller's.
+        // SAFETY: the host has shaped the launch and sized the scratch for these rows.
         unsafe { self.0.sort_long_rows(setup) }
     }
 }

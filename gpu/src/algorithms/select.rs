@@ -5,12 +5,12 @@
 
 use super::tile::{self, Shelf, Tile, Turn, tile_len, with_width};
 use super::{RetainKernels, Routine, SortKernels};
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Order, Word};
 use crate::launch::{Needs, Role, Setup};
 use crate::plain::Layout;
 use crate::scope::{Indices, Lookback};
 use crate::storage::RawStorage;
-use crate::unroll::unrolled;
 use crate::{Plain, SortKey, vec};
 
 /// A vector that is selected from. The launch needs a block for each tile that there may be.

@@ -42,7 +42,7 @@ impl<K: Kernel + Compiled, const PASS: u32> Routine for Settle<K, PASS> {
 
     #[inline(always)]
     unsafe fn run(&self, setup: Setup) {
-        // SAFETY: the caller's.
+        // SAFETY: the host has launched this pass with the arguments of the kernel that it settles.
         unsafe { K::Chain::settle(0, PASS, &self.0, setup) }
     }
 }

@@ -1,5 +1,7 @@
 //! Work in steps that a whole launch shares, where a step starts when the one before has finished.
 
+#![allow(clippy::missing_safety_doc, reason = "the type says what all its methods need")]
+
 use crate::arch::{self, Op, Order, Word};
 
 /// Zeroed words that count the shares which have been taken, and those which are finished. Every step has as
@@ -7,9 +9,10 @@ use crate::arch::{self, Op, Order, Word};
 ///
 /// The methods need the words to be live, and to have no other use.
 #[derive(Clone, Copy)]
-pub(super) struct Shares(pub *mut u64);
+pub struct Shares(pub *mut u64);
 
 impl Shares {
+    /// How many words it takes.
     pub const WORDS: usize = 2;
 
     #[inline(always)]

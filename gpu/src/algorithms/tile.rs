@@ -7,10 +7,10 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::slice;
 
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Op, Order, Shared, TILE_THREADS as THREADS, WARP, Word};
 use crate::launch::{COMMON_BARRIER, Needs, Setup};
 use crate::scope::{BlockScan, Group, Lookback, Steps, Strip};
-use crate::unroll::unrolled;
 
 /// The lanes of each warp.
 pub(super) const LANES: u32 = if THREADS < WARP { THREADS } else { WARP };
@@ -31,7 +31,7 @@ pub(super) const fn width<T>() -> usize {
 /// Evaluates the body with the [`width`] of a type as a constant.
 macro_rules! with_width {
     ($name:ident = $item:ty => $body:expr) => {
-        $crate::unroll::with_constant!(
+        $crate::arch::unroll::with_constant!(
             $name = $crate::algorithms::tile::width::<$item>(), in [1, 3, 5, 11, 23] => $body
         )
     };

@@ -5,7 +5,7 @@
 //! smaller coordinate to the larger.
 
 use super::{CHAINS, quick_fma_f32, quick_fma_f64};
-use crate::unroll::unrolled;
+use crate::arch::unroll::unrolled;
 
 /// The coefficients are a Chebyshev fit of `(atan(t) / t - 1) / t²` in `t²`, for `t` from 0 to 1, with
 /// the highest power first. Its error is a quarter of the last bit.

@@ -24,6 +24,7 @@ pub(crate) mod bits;
 pub mod cpu;
 #[cfg(target_arch = "nvptx64")]
 pub mod ptx;
+pub(crate) mod unroll;
 mod words;
 
 pub(crate) use angle::{atan2_f32, atan2_f64};

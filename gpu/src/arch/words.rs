@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use crate::unroll::{MAX_UNROLLED, unrolled};
+use crate::arch::unroll::{MAX_UNROLLED, unrolled};
 
 /// A `T`, padded to whole words. A word may hold padding, and so is never assumed initialised.
 #[repr(C)]

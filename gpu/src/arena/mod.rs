@@ -51,7 +51,7 @@ impl<T: Plain> Allocator<'_, T> {
     /// Needs a live arena of `T` that is only allocated from while the view lasts.
     #[inline(always)]
     unsafe fn new(arena: RawStorage) -> Self {
-        // SAFETY: the caller's.
+        // SAFETY: the arena is live, and is only allocated from, as a pusher needs.
         Self { items: unsafe { Pusher::new(arena) }, tag: arena.extent as u32 }
     }
 
@@ -141,7 +141,7 @@ impl<T> Arena<'_, T> {
     /// Needs a live arena of `T` that nothing changes while the view lasts.
     #[inline(always)]
     unsafe fn new(arena: RawStorage) -> Self {
-        // SAFETY: the caller's.
+        // SAFETY: the arena is live, and nothing changes its items.
         Self { items: unsafe { Items::new(arena) }, tag: arena.extent as u32 }
     }
 
@@ -207,7 +207,7 @@ impl<T: Plain> RawArena<T> {
     /// As for [`RawVec::items`](crate::RawVec::items).
     #[inline(always)]
     pub unsafe fn arena(&self) -> Arena<'_, T> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch only reads.
         unsafe { Arena::new(self.storage) }
     }
 
@@ -218,7 +218,7 @@ impl<T: Plain> RawArena<T> {
     /// As for [`RawVec::atomics`](crate::RawVec::atomics).
     #[inline(always)]
     pub unsafe fn allocator(&self) -> Allocator<'_, T> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch reaches only by views of this kind.
         unsafe { Allocator::new(self.storage) }
     }
 }

@@ -71,13 +71,13 @@ pub(super) unsafe fn pass_on<C: Chain>(raw: &C::Raw) -> Option<Mark> {
                 Reads::Nothing | Reads::NeedBeforehand => return,
                 Reads::Mark => storage.mark(),
                 Reads::Need => storage.fault(storage.need()),
-                Reads::NeedAside => storage.fault(storage.aside()),
+                Reads::NeedAside => storage.fault(storage.earlier_need()),
             };
             fault = fault.or(found);
             doubt = if doubt == 0 { storage.doubt() } else { doubt };
         },
     );
-    // SAFETY: the caller's.
+    // SAFETY: the containers are live, and only this thread passes faults on.
     unsafe { taint::<C>(raw, fault, doubt, |_| true) };
     fault
 }
@@ -109,7 +109,7 @@ pub(super) unsafe fn pass_on_refusal<C: Chain>(raw: &C::Raw, is_strict: bool) {
         #[inline(always)]
         |storage, role| {
             if role.is_told && refusal.is_none() {
-                // SAFETY: the caller's.
+                // SAFETY: the container is live, and its need is accessed atomically.
                 refusal = unsafe { storage.overflow() };
             }
         },
@@ -134,7 +134,7 @@ pub(super) unsafe fn taint<C: Chain>(
         #[inline(always)]
         |storage, role| {
             if role.writes && is_meant(storage) {
-                // SAFETY: the caller's.
+                // SAFETY: the container is live, and its mark changes only by inheriting.
                 unsafe { storage.inherit_both(fault, doubt) };
             }
         },

@@ -80,7 +80,7 @@ fn digest(before: u64, word: u64) -> u64 {
 
 #[inline(always)]
 unsafe fn load(at: *const u64) -> u64 {
-    // SAFETY: the caller's.
+    // SAFETY: the word is in a live watch, which is accessed only atomically.
     unsafe { Word::load(at, Order::Relaxed) }
 }
 
@@ -90,9 +90,11 @@ impl Watched {
 
     /// Posts the launch's outputs, and the fault that it has already passed on to them.
     ///
-    /// Needs to be called by one thread, with live containers.
+    /// # Safety
+    ///
+    /// One thread calls it, with live containers.
     #[inline(always)]
-    pub(super) unsafe fn post<C: Chain>(self, plan: &Plan, raw: &C::Raw, inherited: Option<Mark>) {
+    pub unsafe fn post<C: Chain>(self, plan: &Plan, raw: &C::Raw, inherited: Option<Mark>) {
         let (watch, mut seal, mut count) = (self.watch, u64::from(self.launch), 0);
         // SAFETY: the watch is live, and is accessed atomically. A kernel has at most 12 containers.
         unsafe {
@@ -214,7 +216,7 @@ impl Watched {
             for index in outputs() {
                 let (storage, is_cut) = self.output(index);
                 if is_cut {
-                    Word::fetch(storage.aside(), Op::Max, Header::CUT, Order::Relaxed);
+                    Word::fetch(storage.unfilled(), Op::Max, Header::CUT, Order::Relaxed);
                 }
                 storage.inherit(Mark::load(cause));
             }
@@ -246,6 +248,7 @@ impl Watched {
                 if posted.fold(self.launch.into(), digest) == load(&raw const (*watch).seal) {
                     return arch::fence();
                 }
+                arch::pause();
             }
         }
     }

@@ -87,7 +87,7 @@ macro_rules! single {
             #[inline(always)]
             unsafe fn merge_into(self, place: Place) {
                 let $value = self.0;
-                // SAFETY: the caller's.
+                // SAFETY: the place holds a live number of this type, which is accessed only atomically.
                 unsafe { place.fetch($op, self.0) };
             }
         }

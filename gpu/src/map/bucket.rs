@@ -1,7 +1,7 @@
 //! What one read of a bucket shows.
 
 use super::{BUCKET_SLOTS, VACANT};
-use crate::unroll::unrolled;
+use crate::arch::unroll::unrolled;
 
 /// The first word of each slot of a bucket.
 #[derive(Clone, Copy)]

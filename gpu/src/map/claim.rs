@@ -8,9 +8,9 @@ use super::key::{Key, MOST_WORDS};
 use super::ledger::{Account, Credit, Ledger, Room};
 use super::table::NEAR;
 use super::{BUCKET_SLOTS, BURIED, Live, Sketch, VACANT};
+use crate::arch::unroll::unrolled;
 use crate::arch::{Op, Order, Word};
 use crate::scope::Group;
-use crate::unroll::unrolled;
 
 /// So many buckets are seldom full in a row, unless the map is over its capacity.
 const FAR: usize = 6;

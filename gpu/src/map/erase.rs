@@ -12,11 +12,11 @@ use super::ledger::{Ledger, counting_param};
 use super::table::Step;
 use super::{BURIED, Live, MapKey, VACANT};
 use crate::Plain;
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Op, Order, Word};
 use crate::launch::Role;
 use crate::scope::{Group, InKernel};
 use crate::storage::RawStorage;
-use crate::unroll::unrolled;
 
 /// A map, and what a thread has removed from it. No thread needs the count before the launch ends, so it
 /// reaches the header only as the thread leaves.
@@ -79,7 +79,7 @@ impl Removals {
             };
             // The need of a map that has overflowed must stay above its capacity.
             if Word::load(map.need(), Order::Relaxed) > map.capacity as u64 {
-                Word::fetch(map.aside(), Op::Add, removed, Order::Relaxed);
+                Word::fetch(map.not_stored(), Op::Add, removed, Order::Relaxed);
             } else {
                 Word::fetch(map.need(), Op::Add, removed.wrapping_neg(), Order::Relaxed);
             }

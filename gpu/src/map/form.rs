@@ -9,7 +9,7 @@ use core::mem::{MaybeUninit, offset_of};
 use super::key::{Key, KeyForm, MOST_BYTES};
 use super::{MapKey, Sketch};
 use crate::arch;
-use crate::unroll::unrolled;
+use crate::arch::unroll::unrolled;
 
 /// With keys and values of 4 bytes, a bucket is then one sector of memory.
 pub const BUCKET_SLOTS: usize = 4;

@@ -4,10 +4,10 @@ use core::marker::PhantomData;
 
 use super::key::{Key, KeyForm, MOST_WORDS};
 use super::{Aggregate, MapKey};
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Shared, Word};
 use crate::launch::Setup;
 use crate::scope::Group;
-use crate::unroll::unrolled;
 
 /// The homes of the smallest table, which a block has whatever its size.
 const FEWEST_HOMES: u32 = 32;

@@ -3,8 +3,8 @@
 use core::mem::{MaybeUninit, offset_of};
 
 use crate::SortKey;
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Words};
-use crate::unroll::unrolled;
 
 /// The key of a map or a set: a number, `bool` or `char`, or a tuple, array or derived struct of them,
 /// of up to 32 bytes.

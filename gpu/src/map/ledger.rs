@@ -75,9 +75,9 @@ impl Ledger {
         if group.any(asks && self.rounds.get() == 0) {
             // SAFETY: the header starts with these words. A refusal that is in the first and not yet in
             // the second looks like a key, but then the map is full anyway.
-            let [need, aside] = unsafe { arch::load_two(self.map.need()) };
+            let [need, not_stored] = unsafe { arch::load_two(self.map.need()) };
             let capacity = self.map.capacity as u64;
-            let (room, rounds) = match capacity.saturating_sub(need.saturating_sub(aside)) {
+            let (room, rounds) = match capacity.saturating_sub(need.saturating_sub(not_stored)) {
                 0 if need > capacity => (Room::Overflowed, u64::MAX),
                 0 => (Room::JustFull, 0),
                 // Together the threads take half of it at most.
@@ -131,7 +131,7 @@ impl Ledger {
                 Word::fetch(self.map.need(), Op::Add, stored + refused, Order::Relaxed);
             }
             if refused > 0 {
-                Word::fetch(self.map.aside(), Op::Add, refused, Order::Relaxed);
+                Word::fetch(self.map.not_stored(), Op::Add, refused, Order::Relaxed);
             }
         }
     }

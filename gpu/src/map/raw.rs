@@ -46,7 +46,7 @@ impl<K: MapKey, V: Plain> RawMap<K, V> {
     /// As for [`RawVec::items`](crate::RawVec::items).
     #[inline(always)]
     pub unsafe fn map(&self) -> Map<'_, K, V> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch only reads.
         unsafe { Map::new(self.storage) }
     }
 
@@ -57,7 +57,7 @@ impl<K: MapKey, V: Plain> RawMap<K, V> {
     /// As for [`RawVec::atomics`](crate::RawVec::atomics).
     #[inline(always)]
     pub unsafe fn inserter(&self) -> MapInserter<'_, K, V> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch reaches only by views of this kind.
         unsafe { MapInserter::new(Account::Raw(self.storage)) }
     }
 
@@ -71,7 +71,7 @@ impl<K: MapKey, V: Plain> RawMap<K, V> {
     where
         V: Aggregate,
     {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch reaches only by views of this kind.
         unsafe { Aggregator::new(Account::Raw(self.storage)) }
     }
 }

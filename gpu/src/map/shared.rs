@@ -8,12 +8,12 @@ use super::key::{Key, KeyForm, MOST_BYTES};
 use super::ledger::{Credit, Ledger};
 use super::{Aggregate, Aggregator, MapKey};
 use crate::arch;
+use crate::arch::unroll::unrolled;
 use crate::launch::{FromHost, Needs, Param, Role, Setup};
 use crate::number::Place;
 use crate::plain::Layout;
 use crate::scope::Group;
 use crate::storage::RawStorage;
-use crate::unroll::unrolled;
 
 /// Merges values by key in a table in the block's shared memory, and that into a `DeviceMap` when
 /// the block ends. The host passes `&mut map`.

@@ -17,9 +17,9 @@
 use super::bucket::Firsts;
 use super::key::{Key, MOST_WORDS, scale};
 use super::{BUCKET_SLOTS, Census, Form, MapKey};
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Order, Word};
 use crate::storage::RawStorage;
-use crate::unroll::unrolled;
 
 /// The first word of a slot that ends a search.
 pub(crate) const VACANT: u64 = 0;

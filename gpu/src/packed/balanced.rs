@@ -10,12 +10,12 @@ use core::marker::PhantomData;
 
 use super::Packed;
 use crate::Plain;
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Op, Order, Shared, WARP, Word};
 use crate::launch::{Duty, FromHost, Needs, Param, Role, Setup};
 use crate::plain::Layout;
 use crate::scope::{Group, InKernel, Indices, WarpPlace};
 use crate::storage::{RawStorage, WithScratch};
-use crate::unroll::unrolled;
 
 /// The most items of a short row, and of a chunk. A warp with 32 such rows is then not long behind the others.
 const CHUNK: usize = if cfg!(loom) { 1 } else { 256 };

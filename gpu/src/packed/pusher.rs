@@ -100,7 +100,7 @@ impl<T: Plain> Staging<T> {
     /// Needs a slot below the capacity that is this thread's.
     #[inline(always)]
     unsafe fn put(&self, slot: usize, row: usize, index: u32, item: T) {
-        // SAFETY: the caller's.
+        // SAFETY: the slot is below the capacity, and is this thread's alone.
         unsafe {
             arch::write(self.places.add(slot), Place { row: row as u32, index });
             arch::write(self.items.add(slot), item);

@@ -47,7 +47,7 @@ impl<T: Plain> RawPacked<T> {
     /// As for [`RawVec::items`](crate::RawVec::items).
     #[inline(always)]
     pub unsafe fn packed(&self) -> Packed<'_, T> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch only reads.
         unsafe { Packed::new(self.storage) }
     }
 
@@ -58,7 +58,7 @@ impl<T: Plain> RawPacked<T> {
     /// As for [`RawVec::items_mut`](crate::RawVec::items_mut).
     #[inline(always)]
     pub unsafe fn packed_mut(&self) -> PackedMut<'_, T> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, and each thread has one such view, of its own share.
         unsafe { PackedMut::new(self.storage) }
     }
 
@@ -69,7 +69,7 @@ impl<T: Plain> RawPacked<T> {
     /// As for [`RawVec::items_mut`](crate::RawVec::items_mut).
     #[inline(always)]
     pub unsafe fn items_mut(&self) -> PackedItemsMut<'_, T> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, and each thread has one such view, of its own share.
         unsafe { PackedItemsMut::new(self.storage) }
     }
 
@@ -80,7 +80,7 @@ impl<T: Plain> RawPacked<T> {
     /// As for [`RawVec::items_mut`](crate::RawVec::items_mut).
     #[inline(always)]
     pub unsafe fn columns_mut<const N: usize>(&self) -> ColumnsMut<'_, T, N> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, and each thread has one such view, of its own share.
         unsafe { ColumnsMut::new(self.storage) }
     }
 }

@@ -12,10 +12,10 @@ use core::mem::MaybeUninit;
 use super::Row;
 use super::sorted::HEAP;
 use crate::SortKey;
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Op, Order, Word, Words};
 use crate::scope::Group;
 use crate::storage::WithScratch;
-use crate::unroll::unrolled;
 
 /// The children of an item in the heap. Their loads overlap, so a wide heap is a fast one.
 const ARITY: usize = 4;

@@ -64,7 +64,7 @@ impl<T, L: RowLayout> Row<T, L> {
     /// Needs no other thread to be changing the row.
     #[inline(always)]
     pub unsafe fn len(&self) -> usize {
-        // SAFETY: the caller's.
+        // SAFETY: the row's count is live, and no other thread is changing it.
         (unsafe { arch::read(self.count) } as usize).min(self.capacity)
     }
 

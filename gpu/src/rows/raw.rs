@@ -45,7 +45,7 @@ impl<T: Plain, L: RowLayout> RawRows<T, L> {
     /// As for [`RawVec::items`](crate::RawVec::items).
     #[inline(always)]
     pub unsafe fn rows(&self) -> Rows<'_, T, L> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch only reads.
         unsafe { Rows::new(self.storage) }
     }
 
@@ -56,7 +56,7 @@ impl<T: Plain, L: RowLayout> RawRows<T, L> {
     /// As for [`RawVec::items_mut`](crate::RawVec::items_mut).
     #[inline(always)]
     pub unsafe fn rows_mut(&self) -> RowsMut<'_, T, L> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, and each thread has one such view, of its own share.
         unsafe { RowsMut::new(self.storage) }
     }
 
@@ -67,7 +67,7 @@ impl<T: Plain, L: RowLayout> RawRows<T, L> {
     /// As for [`RawVec::atomics`](crate::RawVec::atomics).
     #[inline(always)]
     pub unsafe fn pusher(&self) -> RowPusher<'_, T, L> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch reaches only by views of this kind.
         unsafe { RowPusher::new(self.storage) }
     }
 }
@@ -84,7 +84,7 @@ impl<T: Plain> RawRows<T> {
     where
         T: SortKey,
     {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch reaches only by views of this kind.
         unsafe { SortedRows::locking(self.storage) }
     }
 }

@@ -205,7 +205,7 @@ impl Block<'_> {
     #[inline(always)]
     #[track_caller]
     pub unsafe fn barrier(&self) {
-        // SAFETY: the caller's.
+        // SAFETY: every thread of the block arrives at this barrier.
         unsafe { self.scanner().barrier() }
     }
 

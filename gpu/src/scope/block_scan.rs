@@ -40,7 +40,7 @@ impl BlockScan {
     #[inline(always)]
     #[track_caller]
     pub unsafe fn barrier(&self) {
-        // SAFETY: the caller's.
+        // SAFETY: every thread of the block arrives at this barrier.
         unsafe { arch::muster_block(self.barrier) }
     }
 

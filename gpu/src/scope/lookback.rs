@@ -2,9 +2,9 @@
 //! "Single-pass Parallel Prefix Scan with Decoupled Look-back" (2016).
 
 use super::Group;
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Op, Order, Word};
 use crate::storage::MAX_NEED;
-use crate::unroll::unrolled;
 
 /// The statuses that a lane reads at once. A warp must look back faster than new tiles start, which
 /// on an H100 is about a hundred in the time of one read.
@@ -30,7 +30,7 @@ impl Lookback {
     /// The counter is live.
     #[inline(always)]
     pub unsafe fn take_ticket(self) -> u64 {
-        // SAFETY: the caller's.
+        // SAFETY: the counter is live, and is accessed only atomically.
         unsafe { Word::fetch(self.0, Op::Add, 1, Order::Relaxed) }
     }
 
@@ -49,7 +49,7 @@ impl Lookback {
     pub unsafe fn publish(self, tile: usize, sum: u64) {
         // The first tile's sum is of no use without the initial value.
         if tile > 0 {
-            // SAFETY: the caller's.
+            // SAFETY: the tile has a status, which only the holder of its ticket writes.
             unsafe { Word::store(self.status(tile), OWN | sum, Order::Relaxed) };
         }
     }

@@ -4,8 +4,8 @@
 //! the greatest value, which never moves and need never be stored.
 
 use crate::arch;
+use crate::arch::unroll::unrolled;
 use crate::scope::Group;
-use crate::unroll::unrolled;
 use crate::{AnyBits, SortKey};
 
 #[inline(always)]

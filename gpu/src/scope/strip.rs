@@ -3,8 +3,8 @@
 use core::mem::MaybeUninit;
 
 use super::Indices;
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, WARP};
-use crate::unroll::unrolled;
 
 const STEP: usize = WARP as usize;
 

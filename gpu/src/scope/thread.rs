@@ -4,9 +4,9 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::{InKernel, Indices, Indices2d, strips};
+use crate::arch::unroll::{items_within, unrolled, with_constant};
 use crate::launch::{FromLaunch, Input, Param, Setup};
 use crate::plain::Layout;
-use crate::unroll::{items_within, unrolled, with_constant};
 use crate::{Plain, arch};
 
 /// Deals work to the thread that runs the kernel. The host passes no argument for it.

@@ -249,7 +249,7 @@ impl Warp<'_> {
     #[inline(always)]
     #[track_caller]
     pub unsafe fn shuffle<T: Copy>(&self, value: T, from: u32) -> T {
-        // SAFETY: the caller's.
+        // SAFETY: every lane of the warp arrives, and lane `from` is among them.
         unsafe { whole_warp().shuffle(value, from) }
     }
 }

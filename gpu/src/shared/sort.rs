@@ -4,9 +4,9 @@
 //! other where it lies.
 
 use super::SharedSlice;
+use crate::arch::unroll::{items_within, unrolled};
 use crate::arch::{self, WARP};
 use crate::scope::{Crew, Group, network};
-use crate::unroll::{items_within, unrolled};
 use crate::{AnyBits, SortKey};
 
 /// Sorts up to `N` items for a team that has just waited, and waits again.

@@ -4,10 +4,10 @@ use core::mem::MaybeUninit;
 
 use super::claim::Rounds;
 use crate::Plain;
+use crate::arch::unroll::{items_within, unrolled};
 use crate::arch::{self, Shared};
 use crate::scope::{Group, Strip};
 use crate::storage::RawStorage;
-use crate::unroll::{items_within, unrolled};
 
 /// The inputs that a thread filters at once. 128 bytes fill about half of the registers that a
 /// thread can have at good occupancy, and keep the memory bus full while other blocks wait.

@@ -3,10 +3,10 @@
 //! All accesses to the counters are relaxed. A claim only has to be unique, and the items are read
 //! after the launch has ended.
 
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Op, Order, Shared, Word};
 use crate::scope::Group;
 use crate::storage::{Header, MAX_NEED, RawStorage};
-use crate::unroll::unrolled;
 
 /// The items that a lane copies out of shared memory at once.
 const COPY_WIDTH: usize = 4;
@@ -14,14 +14,14 @@ const COPY_WIDTH: usize = 4;
 /// The number of items in a vector with this header.
 #[inline(always)]
 pub fn stored_len(header: &Header, capacity: usize) -> usize {
-    (header.need as usize).min(capacity.saturating_sub(header.aside as usize))
+    (header.need as usize).min(capacity.saturating_sub(header.unfilled() as usize))
 }
 
 /// The number of items in a live vector that nothing is appending to.
 #[inline(always)]
 pub(crate) unsafe fn len(vec: &RawStorage) -> usize {
-    // SAFETY: the caller's.
-    let (need, aside) = unsafe { (arch::read(vec.need()), arch::read(vec.aside())) };
+    // SAFETY: the header is live, and nothing is appending, so plain reads do not race.
+    let (need, aside) = unsafe { (arch::read(vec.need()), arch::read(vec.unfilled())) };
     stored_len(&Header { need, aside, ..Header::default() }, vec.capacity)
 }
 
@@ -30,7 +30,7 @@ pub(crate) unsafe fn len(vec: &RawStorage) -> usize {
 pub(crate) unsafe fn live_len(vec: &RawStorage) -> usize {
     // SAFETY: the header is live. The acquire pairs with the release in `shorten`.
     let (aside, need) = unsafe {
-        (Word::load(vec.aside(), Order::Acquire), Word::load(vec.need(), Order::Relaxed))
+        (Word::load(vec.unfilled(), Order::Acquire), Word::load(vec.need(), Order::Relaxed))
     };
     stored_len(&Header { need, aside, ..Header::default() }, vec.capacity)
 }
@@ -44,7 +44,7 @@ pub(crate) unsafe fn shorten(vec: &RawStorage, len: usize) {
         vec.inherit_both(vec.overflow(), 0);
         Word::store(vec.need(), len as u64, Order::Relaxed);
         // With the old need, this would count the slots that a refused run has left empty.
-        Word::fetch(vec.aside(), Op::And, Header::CUT, Order::Release);
+        Word::fetch(vec.unfilled(), Op::And, Header::CUT, Order::Release);
     }
 }
 
@@ -52,14 +52,14 @@ pub(crate) unsafe fn shorten(vec: &RawStorage, len: usize) {
 /// the capacity.
 #[inline(always)]
 pub(crate) unsafe fn claim(vec: &RawStorage, group: Group, total: u64) -> usize {
-    // SAFETY: the caller's.
+    // SAFETY: the vector is live, and one lane counts for the group.
     group.once(|| unsafe { count(vec, total) }) as usize
 }
 
 /// Adds `total` to the need of a live vector, and returns what that was.
 #[inline(always)]
 unsafe fn count(vec: &RawStorage, total: u64) -> u64 {
-    // SAFETY: the caller's.
+    // SAFETY: the header is live, and its need is accessed atomically.
     unsafe {
         let start = Word::fetch(vec.need(), Op::Add, total, Order::Relaxed);
         if start + total > MAX_NEED {
@@ -136,8 +136,8 @@ pub(super) unsafe fn copy_out<T: Copy>(
 /// Records that the last `slots` of a live vector stay empty, unless a failure has cut them all.
 #[inline(always)]
 pub(super) unsafe fn leave_empty(vec: &RawStorage, slots: u64) {
-    // SAFETY: the caller's.
-    unsafe { Word::fetch(vec.aside(), Op::Max, slots, Order::Relaxed) };
+    // SAFETY: the header is live, and its count of unfilled slots is accessed atomically.
+    unsafe { Word::fetch(vec.unfilled(), Op::Max, slots, Order::Relaxed) };
 }
 
 /// A run's length, which is small enough that no number of them in flight can wrap a counter.

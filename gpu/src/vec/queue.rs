@@ -161,8 +161,11 @@ impl<T: Plain> WorkQueue<'_, T> {
                 if slot >= most {
                     return false;
                 }
-                let is_filled = |order| Word::load(more.filled.add(slot), order) != 0;
-                if slot < old || (is_filled(Order::Relaxed) && is_filled(Order::Acquire)) {
+                let is_filled = || {
+                    let flag = more.filled.add(slot);
+                    Word::load(flag, Order::Relaxed) != 0 && Word::load(flag, Order::Acquire) != 0
+                };
+                if slot < old || is_filled() {
                     handle(arch::read(self.vec.slot(slot)), more);
                     self.count_handled();
                     ticket = None;

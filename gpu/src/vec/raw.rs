@@ -50,7 +50,7 @@ impl<T: Plain> RawVec<T> {
     /// in another way or dropped since, and the launch only reads it.
     #[inline(always)]
     pub unsafe fn items(&self) -> Items<'_, T> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch only reads.
         unsafe { Items::new(self.storage) }
     }
 
@@ -62,7 +62,7 @@ impl<T: Plain> RawVec<T> {
     /// most one view, of this kind.
     #[inline(always)]
     pub unsafe fn items_mut(&self) -> ItemsMut<'_, T> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, and each thread has one such view, of its own share.
         unsafe { ItemsMut::new(self.storage) }
     }
 
@@ -77,7 +77,7 @@ impl<T: Plain> RawVec<T> {
     where
         T: Number,
     {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch reaches only by views of this kind.
         unsafe { Atomics::new(self.storage) }
     }
 
@@ -103,7 +103,7 @@ impl<T: Plain> RawVec<T> {
     /// launch makes only views of this kind.
     #[inline(always)]
     pub unsafe fn pusher(&self) -> Pusher<'_, T> {
-        // SAFETY: the caller's.
+        // SAFETY: the twin names live storage of this type, which the launch reaches only by views of this kind.
         unsafe { Pusher::new(self.storage) }
     }
 }

@@ -8,10 +8,10 @@ use core::mem::MaybeUninit;
 use super::batch::{Batch, Room};
 use super::claim::{copy_out, fill_run, run_len};
 use crate::Plain;
+use crate::arch::unroll::{items_within, unrolled};
 use crate::arch::{self, Shared};
 use crate::scope::{Group, Strip};
 use crate::storage::RawStorage;
-use crate::unroll::{items_within, unrolled};
 
 /// The pieces that a thread expands at once.
 const MOST_PIECES: usize = 4;

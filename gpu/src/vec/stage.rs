@@ -9,12 +9,12 @@ use core::cell::Cell;
 use super::Pusher;
 use super::claim::{Rounds, claim, fill_run};
 use crate::Plain;
+use crate::arch::unroll::{items_within, unrolled};
 use crate::arch::{self, Op, Shared, Word};
 use crate::launch::{FromHost, Needs, Param, Role, Setup};
 use crate::plain::Layout;
 use crate::scope::Group;
 use crate::storage::RawStorage;
-use crate::unroll::{items_within, unrolled};
 
 /// Appends to a `DeviceVec` in batches. The host passes `&mut vec`.
 ///

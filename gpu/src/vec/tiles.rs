@@ -7,11 +7,11 @@ use super::batch::{Batch, Kept, filter_width};
 use super::runs::{Runs, expand_width, piece_width};
 use super::tiling::Tiling;
 use crate::Plain;
+use crate::arch::unroll::with_constant;
 use crate::launch::{FromHost, Needs, Param, Role, Setup};
 use crate::plain::Layout;
 use crate::scope::{InKernel, Strip};
 use crate::storage::{RawStorage, WithScratch};
-use crate::unroll::with_constant;
 
 /// Appends to a `DeviceVec` what a closure makes of each item of an input, in no particular order.
 /// The host passes `&mut vec`.

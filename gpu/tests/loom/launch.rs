@@ -89,6 +89,21 @@ impl<K: Kernel> ForAllBlocks<K> {
     }
 }
 
+pub fn plan() -> Plan {
+    Plan {
+        stage_bytes: STAGE_BYTES,
+        step: Step::Body,
+        lead_block: 0,
+        ahead_bytes: 0,
+        gate: std::ptr::null(),
+        label: 0,
+        // No model has a vector on the chip, and nothing else on the CPU reaches these.
+        watched: Watched { watch: std::ptr::null_mut(), launch: 1 },
+        log: std::ptr::null_mut(),
+        input: Default::default(),
+    }
+}
+
 /// Runs `blocks` blocks of one thread, and waits for them.
 ///
 /// # Safety
@@ -102,21 +117,10 @@ pub unsafe fn launch<K: Kernel>(_: K, blocks: u32, raw: <K::Params as ParamList>
 /// As [`launch`], for one of the library's own kernels, which have no values.
 pub unsafe fn launch_type<K: Kernel>(blocks: u32, raw: <K::Params as ParamList>::Raw) -> Reports {
     REPORTS.set(vec![Vec::new(); blocks as usize]);
-    let plan = Plan {
-        stage_bytes: STAGE_BYTES,
-        step: Step::Body,
-        lead_block: 0,
-        ahead_bytes: 0,
-        gate: std::ptr::null(),
-        label: 0,
-        // No model has a vector on the chip, and nothing else on the CPU reaches these.
-        watched: Watched { watch: std::ptr::null_mut(), launch: 1 },
-        log: std::ptr::null_mut(),
-        input: Default::default(),
-    };
+    let plan = plan();
     let threads = Vec::from_iter((0..blocks).map(|block| {
         let arguments = ForAllBlocks::<K>(Arguments { plan, raw });
-        // SAFETY: the caller's.
+        // SAFETY: the arguments name live containers, and each block runs once.
         let body = move || unsafe { arguments.run_block(block, blocks) };
         loom::thread::Builder::new().stack_size(STACK_WORDS).spawn(body).unwrap()
     }));

@@ -19,5 +19,7 @@ mod ordered;
 mod push;
 mod queue;
 mod rows;
+mod shares;
 mod storage;
+mod watch;
 mod whole;

@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use warpvec_gpu::__private::MAX_ROW_COUNT;
+use warpvec_gpu::RawRows;
 use warpvec_gpu::prelude::*;
 
 use crate::launch::{launch, outcomes, outcomes_within, raw, report};
@@ -141,4 +142,23 @@ fn a_count_stops_at_its_limit() {
         unsafe { launch(push_to_first_row, 2, raw!(rows.raw())) };
         assert_eq!((rows.index.items()[0], rows.header().need), (MAX_ROW_COUNT, MAX_ROW_COUNT));
     });
+}
+
+/// Inserts as a launch that is not warpvec's does, under the row's lock.
+#[kernel]
+fn insert_through_a_twin(at: Position, twin: usize) {
+    // SAFETY: it is the address of a twin of live rows, which the launch reaches only by this view.
+    unsafe { (*(twin as *const RawRows<u32>)).sorted() }.insert_sorted(0, 5 - at.index() as u32);
+}
+
+#[test]
+fn the_lock_of_a_raw_row_hands_on_its_slots() {
+    let rows = outcomes_within(3, || {
+        let mut rows = Container::new(0, &[0_u64], &[0_u32; 2], 2, 1);
+        let twin = RawRows::<u32>::from_storage(rows.raw());
+        // SAFETY: the twin outlives the launch.
+        unsafe { launch(insert_through_a_twin, 2, raw!(&raw const twin as usize)) };
+        rows.slots.items().to_vec()
+    });
+    assert_eq!(rows, [[4, 5]]);
 }

@@ -32,7 +32,7 @@ impl<T: Copy> Memory<T> {
         Self { _watch: watch, words, len: items.len(), items: PhantomData }
     }
 
-    fn start(&mut self) -> *mut T {
+    pub fn start(&mut self) -> *mut T {
         self.words.as_mut_ptr().wrapping_add(GUARD_WORDS).cast()
     }
 

@@ -146,7 +146,7 @@ impl Lending<'_> {
         storage: &Storage,
         words: usize,
     ) -> Result<WithScratch> {
-        // SAFETY: the caller's.
+        // SAFETY: the scratch has at least that many words, and is this argument's alone.
         unsafe { self.zero(0, words) }?;
         Ok(WithScratch { storage: storage.raw(), scratch: self.scratch, scratch_words: words })
     }

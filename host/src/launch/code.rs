@@ -56,6 +56,7 @@ impl std::fmt::Debug for Code {
 /// # Ok::<(), warpvec::Error>(())
 /// ```
 #[cfg(feature = "gpu")]
+#[cfg_attr(docsrs, doc(auto_cfg = false))]
 #[macro_export]
 macro_rules! include_kernels {
     ($kernel_crate:ident) => {{

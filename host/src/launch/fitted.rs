@@ -69,7 +69,7 @@ impl Fitted {
         arguments.plan.step = step;
         let (serial, plan) = (Serial::next(is_attended), ptr::from_mut(arguments).cast());
         // While a launch on the CPU waits, its thread can take up other work.
-        // SAFETY: the caller's.
+        // SAFETY: the arguments are those of the kernel that was fitted, and their containers are lent.
         tape::aside(|| unsafe { self.function.launch(stream.queue(), geometry, serial, plan) })?;
         tape::note(stream, || {
             Op::Launch(Prepared::new(Arc::clone(&self.function), geometry, arguments))

@@ -13,7 +13,8 @@ use super::fitted::{Duties, Fitted};
 use super::known::Known;
 use super::{Args, Code, Lending, Loan, Shape};
 use crate::backend::{Entry, Function, Identity, Prepared, Program};
-use crate::storage::{Name, Storage};
+use crate::label::Name;
+use crate::storage::Storage;
 use crate::{Device, Error, Result, Stream, lock};
 
 /// A kernel crate, loaded on a device, and the stream that its launches go to. Clones are cheap.
@@ -298,7 +299,7 @@ impl Kernels {
     /// The routine's fields and the shape are as its documentation says, and the stream is ordered
     /// for what it reads and writes.
     pub(crate) unsafe fn run<R: Routine>(&self, shape: Shape, routine: R) -> Result<()> {
-        // SAFETY: the caller's.
+        // SAFETY: the fields and the shape are as the routine asks, and the stream is ordered for them.
         unsafe { self.run_as(shape, routine, false) }
     }
 
@@ -306,7 +307,7 @@ impl Kernels {
     unsafe fn run_as<R: Routine>(&self, shape: Shape, routine: R, is_attended: bool) -> Result<()> {
         let fitted = self.fit_routine::<R>(shape)?;
         let mut arguments = Arguments::<Job<R>> { plan: fitted.plan, raw: Cons(routine, ()) };
-        // SAFETY: the caller's.
+        // SAFETY: the routine was fitted to this shape, and the stream is ordered for its fields.
         unsafe { fitted.launch(&self.stream, fitted.plan.step, is_attended, &mut arguments) }
     }
 

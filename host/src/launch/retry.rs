@@ -4,7 +4,8 @@ use warpvec_gpu::__private::{Mark, ParamList};
 use warpvec_gpu::{Compiled, Kernel};
 
 use super::{Args, Loan, Shape};
-use crate::storage::{Checkpoint, Storage, error_of};
+use crate::failure::error_of;
+use crate::storage::{Checkpoint, Storage};
 use crate::{Error, Kernels, Result};
 
 impl Kernels {

@@ -4,7 +4,8 @@ use warpvec_gpu::__private::Mark;
 
 use super::Member;
 use super::retry::next_capacity;
-use crate::storage::{Checkpoint, error_of};
+use crate::failure::error_of;
+use crate::storage::Checkpoint;
 use crate::{Error, Result, Stream};
 
 /// Why the work since a checkpoint must be undone.

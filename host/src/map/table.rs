@@ -64,7 +64,7 @@ impl Kind for Hashed {
     }
 
     fn len(&self, _: &Storage, header: &Header) -> usize {
-        header.need.saturating_sub(header.aside) as usize
+        header.need.saturating_sub(header.not_stored()) as usize
     }
 
     /// A slot may have a key whose value was never written.
@@ -183,7 +183,7 @@ pub(super) fn rehash(storage: &mut Storage, form: Form, capacity: usize) -> Resu
             }
         })?
     };
-    if header.aside > 0 {
+    if header.not_stored() > 0 {
         // What a lossy map refused would otherwise count against the new room.
         let need = storage.kind().len(storage, &header) as u64;
         // SAFETY: that many are stored.

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex};
 
 use warpvec_gpu::__private::{Header, Mark, stored_len};
 
-use super::label::describe;
 use crate::backend::Pending;
-use crate::failure::{self, Untold};
-use crate::{Error, Result, lock};
+use crate::failure::{Untold, error_of};
+use crate::label::describe;
+use crate::{Result, lock};
 
 /// The error of a container that has this header, if it has one. That tells of any failed launch behind it.
 pub(super) fn verdict(header: &Header, capacity: usize, label: u64, untold: &Untold) -> Result<()> {
@@ -26,50 +26,6 @@ pub(super) fn verdict(header: &Header, capacity: usize, label: u64, untold: &Unt
         mark.value = mark.value.max(header.need);
     }
     Err(error_of(mark, Some(label)))
-}
-
-/// The error that `mark` stands for, found in the container with the label `read` if in any.
-pub(crate) fn error_of(mark: Mark, read: Option<u64>) -> Error {
-    let Mark { kind, origin, value, limit } = mark.unpacked();
-    let (value, limit, is_on_chip) =
-        (value as usize, limit as usize, kind == Mark::SHARED_OVERFLOW);
-    match kind {
-        Mark::OVERFLOW | Mark::SHARED_OVERFLOW => Error::Overflow {
-            container: if is_on_chip {
-                format!("a `WarpVec` or `BlockVec` of {}", describe(origin))
-            } else {
-                describe(origin)
-            },
-            required: value,
-            capacity: limit,
-            row: None,
-            read: read.filter(|&read| read != origin).map(describe),
-            is_on_chip,
-        },
-        Mark::NO_SUCH_ROW => {
-            Error::NoSuchRow { container: describe(origin), row: value, rows: limit }
-        }
-        Mark::UNDONE => Error::Undone { container: describe(origin) },
-        Mark::READ_PAST_END | Mark::WRITE_PAST_END => Error::OutOfRange {
-            container: describe(origin),
-            start: limit,
-            end: value,
-            len: limit,
-            is_write: kind == Mark::WRITE_PAST_END,
-        },
-        _ => {
-            let account =
-                failure::account_of(mark).unwrap_or_else(|| "it ended part way".to_owned());
-            let left = read.map_or(String::new(), |read| {
-                format!("; {} holds what it left, or was computed from that", describe(read))
-            });
-            Error::KernelFailed {
-                kernel: describe(origin),
-                cause: account + &left,
-                device_usable: true,
-            }
-        }
-    }
 }
 
 /// Says, once for each `origin`, that its refusals may have left the container that is `read` short.

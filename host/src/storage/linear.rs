@@ -14,7 +14,7 @@ impl Kind for Linear {
     }
 
     fn used_bytes(&self, storage: &Storage, header: Option<Header>) -> usize {
-        let len = header.filter(|header| header.aside < Header::CUT);
+        let len = header.filter(|header| !header.is_cut());
         len.map_or(storage.capacity, |header| stored_len(&header, storage.capacity))
             * storage.item.size()
     }

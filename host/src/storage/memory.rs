@@ -206,7 +206,7 @@ impl Memory {
             return Ok(());
         }
         let first = range.len().min(4096_usize.div_ceil(size_of::<T>()));
-        // SAFETY: the caller's.
+        // SAFETY: nothing on another stream reaches the range, which both calls check.
         unsafe {
             self.upload(stream, range.start, &vec![item; first])?;
             self.repeat_start(

@@ -1,7 +1,6 @@
 //! What every container is made of: a header, an index and items, and the streams that use them.
 
 mod fault;
-mod label;
 mod linear;
 mod memory;
 mod methods;
@@ -17,16 +16,19 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use warpvec_gpu::__private::{Header, Input, LOSSY, Mark, RawStorage, stored_len};
 
 pub use fault::PendingCheck;
-pub(crate) use fault::error_of;
-pub(crate) use label::Name;
 pub(crate) use linear::{Linear, enlarge, reallocate, reserve};
 pub(crate) use memory::{Memory, array, item_layout};
 pub(crate) use methods::{container_methods, lossy_method, raw_methods};
 pub(crate) use replays::Look;
 use replays::Witnesses;
 pub(crate) use undo::Checkpoint;
-pub use undo::Reach;
 use undo::Undo;
+
+use crate::label::{self, Name};
+pub use crate::tape::Reach;
+
+/// The bytes of a header that hold its need.
+const NEED: Range<usize> = offset_of!(Header, need)..offset_of!(Header, need) + size_of::<u64>();
 
 use crate::map::Upkeep;
 use crate::{Device, Error, Result, Stream, lock, tape};
@@ -257,8 +259,7 @@ impl Storage {
         if self.is_captured {
             self.upkeep.forget();
         }
-        if let Some(header) = self.uses_mut().header.take().filter(|seen| seen.aside < Header::CUT)
-        {
+        if let Some(header) = self.uses_mut().header.take().filter(|seen| !seen.is_cut()) {
             self.sure_len = stored_len(&header, self.capacity);
         }
         Ok(())
@@ -373,7 +374,7 @@ impl Storage {
 
     /// Gives the storage a clean header. Needs `len` to be true of the contents.
     pub(crate) unsafe fn set_len(&mut self, len: usize) -> Result<()> {
-        // SAFETY: the caller's.
+        // SAFETY: the contents have that many written items.
         unsafe { self.set_header(Header { need: len as u64, ..Header::default() }) }
     }
 
@@ -407,8 +408,8 @@ impl Storage {
 
     /// Copies the header's `need` to its `aside`, on a stream that is ordered to write.
     pub(crate) unsafe fn set_need_aside(&self, stream: &Stream) -> Result<()> {
-        // SAFETY: the caller's.
-        unsafe { self.header.copy(stream, offset_of!(Header, aside), &self.header, 0..8) }
+        // SAFETY: the stream is ordered to write the header, whose two words do not overlap.
+        unsafe { self.header.copy(stream, offset_of!(Header, aside), &self.header, NEED) }
     }
 
     /// The header of a container that has no fault.

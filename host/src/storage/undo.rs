@@ -9,19 +9,8 @@ use std::sync::{Arc, Weak};
 use warpvec_gpu::__private::{Header, Mark};
 
 use super::{Memory, Storage};
+use crate::tape::Reach;
 use crate::{Result, Stream, tape};
-
-/// How much of a container a write can change.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    /// It takes items off the end, and leaves their slots for a later write to fill.
-    Taking,
-    /// It appends, and the header holds the length.
-    Header,
-    /// It appends, and the index holds the lengths.
-    Index,
-    Everything,
-}
 
 /// A moment that containers can go back to, for as long as this lives.
 #[derive(Default)]

@@ -8,7 +8,7 @@ pub use pinned::PinnedVec;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
-use warpvec_gpu::__private::{Header, stored_len};
+use warpvec_gpu::__private::stored_len;
 use warpvec_gpu::Plain;
 
 use crate::launch::Extent;
@@ -190,7 +190,7 @@ impl<T: Plain> DeviceVec<T> {
         if len > capacity {
             return Err(vec.storage.out_of_range(0, len, capacity));
         }
-        // SAFETY: the caller's.
+        // SAFETY: the memory has aligned room for `capacity` items, of which `len` are valid, and outlives the vector's work.
         unsafe {
             let layout = array(vec.storage.item, capacity)?;
             vec.storage.items = Memory::borrowed(items.expose_provenance(), layout);
@@ -292,7 +292,7 @@ impl<T: Plain> DeviceVec<T> {
     /// If the device has failed.
     pub fn partial_len(&self) -> Result<usize> {
         let header = self.storage.header()?;
-        let is_cut = header.aside >= Header::CUT;
+        let is_cut = header.is_cut();
         Ok(if is_cut { self.storage.sure_len } else { stored_len(&header, self.capacity()) })
     }
 

@@ -19,9 +19,11 @@ use super::{On, Result, subprocess};
 ///
 /// `cpu_process` and `cuda_process` run the body in a process of its own. `cuda_card` also keeps
 /// this process's other tests off the GPU meanwhile. A body that is listed under `cust` exists only
-/// with the feature `cuda`, and one under `cudarc` with that feature.
+/// with the feature `cuda`, and one under `gpu` or `cudarc` with that feature.
 macro_rules! tests {
     ($($back_ends:tt: $($name:ident),* $(,)?;)*) => {
+        $($crate::harness::tests!(@check $back_ends);)*
+
         mod cpu {
             $($($crate::harness::tests!(@cpu $back_ends $name);)*)*
         }
@@ -35,12 +37,17 @@ macro_rules! tests {
         }
     };
 
+    // The arms below pass over a word that is not theirs, so a misspelt one would drop its tests.
+    (@check [$($back_end:ident)+]) => {
+        const _: &[$crate::harness::back_ends::BackEnd] = &[$($crate::harness::back_ends::BackEnd::$back_end),+];
+    };
     (@cpu [cpu $($_:ident)*] $name:ident) => { $crate::harness::tests!(@test on_cpu $name); };
     (@cpu [cpu_process $($_:ident)*] $name:ident) => { $crate::harness::tests!(@test on_cpu_in_process $name); };
     (@seeded [seeded $($_:ident)*] $name:ident) => { $crate::harness::tests!(@test on_seeds $name); };
     (@cuda [cuda $($_:ident)*] $name:ident) => { $crate::harness::tests!(@gpu on_gpu $name); };
     (@cuda [cuda_process $($_:ident)*] $name:ident) => { $crate::harness::tests!(@gpu on_gpu_in_process $name); };
     (@cuda [cuda_card $($_:ident)*] $name:ident) => { $crate::harness::tests!(@gpu on_whole_gpu $name); };
+    (@cuda [gpu $($back_end:ident)*] $name:ident) => { $crate::harness::tests!(@with "gpu" [$($back_end)*] $name); };
     (@cuda [cust $($back_end:ident)*] $name:ident) => { $crate::harness::tests!(@with "cuda" [$($back_end)*] $name); };
     (@cuda [cudarc $($back_end:ident)*] $name:ident) => { $crate::harness::tests!(@with "cudarc" [$($back_end)*] $name); };
     (@with $feature:literal $back_ends:tt $name:ident) => {
@@ -49,7 +56,7 @@ macro_rules! tests {
 
         #[cfg(not(feature = $feature))]
         #[test]
-        #[ignore = "needs a GPU, and the feature of the library that it works beside"]
+        #[ignore = "needs a GPU, and a feature that is off"]
         fn $name() {
             panic!("this test is built only with `--features {}`", $feature);
         }
@@ -71,6 +78,20 @@ macro_rules! tests {
 }
 
 pub(crate) use tests;
+
+/// The words that `tests!` knows.
+#[expect(non_camel_case_types, reason = "they are spelt as the lists have them")]
+pub enum BackEnd {
+    cpu,
+    cpu_process,
+    seeded,
+    cuda,
+    cuda_process,
+    cuda_card,
+    gpu,
+    cust,
+    cudarc,
+}
 
 pub struct Test {
     pub path: &'static str,

@@ -36,19 +36,19 @@ fn counted(memory: *mut u8, layout: Layout) -> *mut u8 {
 // SAFETY: passes each call on to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's.
+        // SAFETY: the layout has a size, as `GlobalAlloc` requires.
         counted(unsafe { System.alloc(layout) }, layout)
     }
 
     /// The default would touch every page of a container of gigabytes.
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's.
+        // SAFETY: the layout has a size, as `GlobalAlloc` requires.
         counted(unsafe { System.alloc_zeroed(layout) }, layout)
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         LIVE_BYTES.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's.
+        // SAFETY: the memory came from the system's allocator, with this layout.
         unsafe { System.dealloc(memory, layout) }
     }
 }

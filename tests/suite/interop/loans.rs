@@ -25,7 +25,10 @@ pub fn work_goes_to_a_cudarc_stream_of_any_context(on: &On) -> Result {
     for theirs in their_streams()?.into_iter().chain([other]) {
         let (is_primary, handle) = (theirs.context().is_primary(), theirs.cu_stream().cast());
         let stream = Stream::from_cudarc(&theirs, &Device::from_cudarc(theirs.context())?)?;
-        assert_eq!((stream.device() == on.device(), stream.as_raw()), (is_primary, Some(handle)));
+        assert_eq!(
+            (stream.device() == on.device(), stream.raw_handle()),
+            (is_primary, Some(handle))
+        );
         assert_eq!(Stream::from_cudarc(&theirs, &on.device()).is_ok(), is_primary);
         // The stream keeps the context.
         drop(theirs);

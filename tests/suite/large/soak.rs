@@ -1,17 +1,22 @@
-//! Ten billion pushes, of which none may be lost or doubled.
+//! Long runs on several streams and host threads at once, in which nothing may be lost or doubled.
 
 use std::thread;
 
 use test_kernels::append::Fan;
-use test_kernels::large::{add_checksum, add_expected_checksum};
+use test_kernels::large::{add_checksum, add_expected_checksum, count_remainders};
+use test_kernels::panics::panic_before_a_flush;
+use test_kernels::recording::count_down;
 use test_kernels::shapes::add_indices;
-use warpvec::{DeviceVec, Shape, over};
+use test_kernels::taking::walk;
+use warpvec::{DeviceCell, DeviceVec, Error, Shape, Sum, over};
 
 use crate::harness::ways::Way;
-use crate::harness::{On, Result, tests};
+use crate::harness::{On, Result, assert_same, tests};
 
 tests! {
-    [cuda]: ten_billion_pushes_on_several_streams_and_threads_all_arrive_once;
+    [cuda]:
+        ten_billion_pushes_on_several_streams_and_threads_all_arrive_once,
+        maps_queues_and_replays_stay_right_beside_a_stream_that_keeps_panicking;
 }
 
 const PUSHES: u64 = 10_000_000_000;
@@ -68,6 +73,90 @@ fn ten_billion_pushes_on_several_streams_and_threads_all_arrive_once(on: &On) ->
         let threads = Vec::from_iter(
             (0..HOST_THREADS).map(|index| scope.spawn(move || soak(on, input, 63 * index))),
         );
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("the thread should not panic"))
+    })
+}
+
+/// Of each kind of work below.
+const ROUNDS: usize = 200;
+
+/// A size that differs from round to round, and that no tile divides.
+fn size_in(round: usize) -> usize {
+    100_003 + round * 7919 % 200_000
+}
+
+fn grow_maps(on: &On) -> Result {
+    (0..ROUNDS).try_for_each(|round| {
+        let (keys, mut counts) = (size_in(round), on.map(round)?);
+        on.launch_growing(count_remainders, over(16 * keys), (16 * keys, keys, &mut counts))?;
+        assert_same(
+            &counts.to_vec()?,
+            &Vec::from_iter((0..keys as u32).map(|key| (key, Sum(16)))),
+            round,
+        );
+        Ok(())
+    })
+}
+
+fn walk_trees(on: &On) -> Result {
+    (0..ROUNDS).try_for_each(|round| {
+        let (nodes, mut queue, mut visited) = (size_in(round), on.vec(&[0])?, on.room(0)?);
+        let children = 2 + round as u32 % 5;
+        on.launch_growing(
+            walk,
+            over(1),
+            (children, nodes as u32, u32::MAX, &mut queue, &mut visited),
+        )?;
+        let mut found = on.cell([0; 2])?;
+        on.launch(add_checksum::<u32>(), over(&visited), (&visited, &mut found))?;
+        let mut expected = on.cell([0; 2])?;
+        on.launch(add_checksum::<u32>(), over(nodes), (&on.numbers(nodes)?, &mut expected))?;
+        assert_eq!(found.get()?, expected.get()?, "round {round}");
+        Ok(())
+    })
+}
+
+fn repeat_a_recording(on: &On) -> Result {
+    type State = (DeviceVec<u32>, DeviceVec<u32>, DeviceCell<u32>);
+    let recording = on.record(|kernels, (numbers, next, rounds): &mut State| {
+        next.clear()?;
+        kernels.launch(count_down, over(&*numbers), (&*numbers, (1, 0), &mut *next, rounds))?;
+        std::mem::swap(numbers, next);
+        Ok(())
+    });
+    let (mut state, mut total) = ((on.room(5000)?, on.room(5000)?, on.cell(0)?), 0);
+    for round in 0..ROUNDS {
+        let most = size_in(round) % 500 + 1;
+        state.0.extend_from_slice(&Vec::from_iter((0..5000).map(|i| i % most as u32 + 1)))?;
+        total += recording.repeat_until_empty(&mut state, |state| &state.0)?;
+        assert_eq!(state.2.get()? as usize, total);
+        assert_eq!(total, (0..=round).map(|round| size_in(round) % 500 + 1).sum::<usize>());
+    }
+    Ok(())
+}
+
+fn panic_and_go_on(on: &On) -> Result {
+    let (input, mut output) = (on.numbers(300_003)?, on.room(300_003)?);
+    for round in 0..ROUNDS {
+        on.launch(panic_before_a_flush, over(&input), (&input, size_in(round), &mut output))?;
+        assert!(
+            matches!(output.len(), Err(Error::KernelFailed { device_usable: true, .. })),
+            "round {round}"
+        );
+        output.clear()?;
+        on.launch(panic_before_a_flush, over(&input), (&input, usize::MAX, &mut output))?;
+        assert_eq!(output.len()?, 300_003, "round {round}");
+        output.clear()?;
+    }
+    Ok(())
+}
+
+fn maps_queues_and_replays_stay_right_beside_a_stream_that_keeps_panicking(on: &On) -> Result {
+    thread::scope(|scope| {
+        let kinds = [grow_maps, walk_trees, repeat_a_recording, panic_and_go_on];
+        let threads = kinds.map(|work| scope.spawn(move || work(&on.beside()?)));
         threads
             .into_iter()
             .try_for_each(|thread| thread.join().expect("the thread should not panic"))

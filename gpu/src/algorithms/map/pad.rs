@@ -4,11 +4,11 @@ use core::mem::MaybeUninit;
 
 use crate::algorithms::Routine;
 use crate::arch;
+use crate::arch::unroll::unrolled;
 use crate::launch::Setup;
 use crate::map::{BURIED, Form, Frozen};
 use crate::scope::Indices;
 use crate::storage::RawStorage;
-use crate::unroll::unrolled;
 
 /// Fills the values of a map's free slots.
 #[derive(Clone, Copy)]

@@ -8,10 +8,10 @@ use core::mem::MaybeUninit;
 
 use super::tally::{RADIX, Tally};
 use crate::algorithms::tile::{self, Shelf, Turn};
+use crate::arch::unroll::{unrolled, with_constant};
 use crate::arch::{self, Order, WARP, Word};
 use crate::launch::{COMMON_BARRIER, Needs, Setup};
 use crate::scope::{BlockScan, Group, Strip};
-use crate::unroll::{unrolled, with_constant};
 
 const WARPS: u32 = RADIX / WARP;
 

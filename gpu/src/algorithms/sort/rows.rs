@@ -11,12 +11,12 @@ use super::tally::{self, Counts, RADIX, Tally, digit_of};
 use crate::algorithms::shares::Shares;
 use crate::algorithms::tile::{self, Shelf, Turn};
 use crate::algorithms::{Routine, RowKernels};
+use crate::arch::unroll::with_constant;
 use crate::arch::{self, Op, Order, WARP, Word};
 use crate::launch::{COMMON_BARRIER, Needs, Setup};
 use crate::plain::Layout;
 use crate::scope::Strip;
 use crate::storage::RawStorage;
-use crate::unroll::with_constant;
 use crate::{Plain, SortKey};
 
 // The steps. A pass for each digit follows these, and the last step leaves the items in their row.

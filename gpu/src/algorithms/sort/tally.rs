@@ -4,9 +4,9 @@ use core::marker::PhantomData;
 
 use crate::SortKey;
 use crate::algorithms::tile::{self, Shelf};
+use crate::arch::unroll::unrolled;
 use crate::arch::{self, Op, Order, Word};
 use crate::launch::{COMMON_BARRIER, Setup};
-use crate::unroll::unrolled;
 
 /// The values of a digit, and the threads of a block.
 pub(super) const RADIX: u32 = 256;

@@ -65,7 +65,7 @@ pub(crate) unsafe fn write_racing<T: Copy>(at: *mut T, mut item: T) {
 
 #[inline(always)]
 pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {
-    // SAFETY: the caller's.
+    // SAFETY: both words are live, aligned, and accessed only atomically.
     unsafe { [Word::load(at, Order::Relaxed), Word::load(at.add(1), Order::Relaxed)] }
 }
 
@@ -76,8 +76,12 @@ pub(crate) unsafe fn load_four(at: *const u32) -> [u32; 4] {
 }
 
 #[inline(always)]
+#[cfg_attr(loom, track_caller)]
 pub(crate) fn fence() {
-    atomic::fence(Ordering::AcqRel);
+    match ordering(Order::AcqRel) {
+        Ordering::Relaxed => {}
+        ordering => atomic::fence(ordering),
+    }
 }
 
 /// A block's threads take turns on one core, so they need no fence.
@@ -134,13 +138,13 @@ impl Shared {
 
     #[inline(always)]
     pub(crate) unsafe fn read<T: Copy>(self) -> T {
-        // SAFETY: the caller's.
+        // SAFETY: an aligned `T` is here, which no other thread is writing.
         unsafe { read(self.0.cast()) }
     }
 
     #[inline(always)]
     pub(crate) unsafe fn write<T: Copy>(self, value: T) {
-        // SAFETY: the caller's.
+        // SAFETY: there is aligned room for a `T` here, which no other thread is accessing.
         unsafe { write(self.0.cast(), value) }
     }
 
@@ -165,7 +169,10 @@ impl Shared {
 }
 
 #[inline(always)]
+#[cfg_attr(loom, track_caller)]
 fn ordering(order: Order) -> Ordering {
+    #[cfg(loom)]
+    let order = super::weaken::at(Location::caller(), order);
     match order {
         Order::Relaxed => Ordering::Relaxed,
         Order::Acquire => Ordering::Acquire,
@@ -197,6 +204,7 @@ macro_rules! word {
             const ALL_ONES: Self = Self::MAX;
 
             #[inline(always)]
+            #[cfg_attr(loom, track_caller)]
             unsafe fn load(at: *const Self, order: Order) -> Self {
                 preempt();
                 // SAFETY: `Word`'s contract.
@@ -204,6 +212,7 @@ macro_rules! word {
             }
 
             #[inline(always)]
+            #[cfg_attr(loom, track_caller)]
             unsafe fn store(at: *mut Self, value: Self, order: Order) {
                 preempt();
                 // SAFETY: `Word`'s contract.
@@ -211,6 +220,7 @@ macro_rules! word {
             }
 
             #[inline(always)]
+            #[cfg_attr(loom, track_caller)]
             unsafe fn fetch(at: *mut Self, op: Op, value: Self, order: Order) -> Self {
                 preempt();
                 // SAFETY: `Word`'s contract.

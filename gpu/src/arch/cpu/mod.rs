@@ -10,6 +10,8 @@ mod print;
 mod shadow;
 mod sync;
 mod tuning;
+#[cfg(loom)]
+mod weaken;
 
 pub(super) mod target {
     pub use super::entry::ReadOnly;

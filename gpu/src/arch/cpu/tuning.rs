@@ -29,7 +29,7 @@ pub(crate) fn prefetch(_address: usize) {}
 pub(crate) unsafe fn sort_alone<T: crate::SortKey>(items: *mut T, len: usize) {
     // The sort asks only whether one item is less than another, which is half of `key_cmp`'s work.
     let order = |a: &T, b: &T| if a.precedes(b) { Ordering::Less } else { Ordering::Greater };
-    // SAFETY: the caller's.
+    // SAFETY: the items are initialised, and only this thread reaches them.
     unsafe { core::slice::from_raw_parts_mut(items, len) }.sort_unstable_by(order);
 }
 

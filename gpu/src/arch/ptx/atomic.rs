@@ -11,7 +11,7 @@ use crate::arch::{Op, Order, Word};
 #[inline(always)]
 pub(crate) unsafe fn load_two(at: *const u64) -> [u64; 2] {
     let (low, high);
-    // SAFETY: the caller's.
+    // SAFETY: the two words are live in device memory, and aligned to 16 bytes.
     unsafe {
         asm!("ld.relaxed.gpu.global.v2.b64 {{{}, {}}}, [{}];", lateout(reg64) low, lateout(reg64) high,
             in(reg64) at, options(nostack));

@@ -6,7 +6,7 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use crate::unroll::{MAX_UNROLLED, unrolled};
+use crate::arch::unroll::{MAX_UNROLLED, unrolled};
 
 /// The words in each access to a `T`, or zero to leave it to the compiler: a scalar needs no help,
 /// and a large item does not fit in registers anyway.
@@ -29,7 +29,7 @@ const fn accesses<T, const IN_ARRAY: bool>() -> usize {
 #[inline(always)]
 unsafe fn load<T: Copy, const IN_ARRAY: bool>(at: *const T) -> T {
     if const { width::<T, IN_ARRAY>() == 0 } {
-        // SAFETY: the caller's.
+        // SAFETY: the address holds an aligned `T`, which nothing is writing.
         return unsafe { at.read() };
     }
     let mut item = MaybeUninit::<T>::uninit();
@@ -53,7 +53,7 @@ unsafe fn load<T: Copy, const IN_ARRAY: bool>(at: *const T) -> T {
 #[inline(always)]
 unsafe fn store<T: Copy, const IN_ARRAY: bool>(at: *mut T, item: T) {
     if const { width::<T, IN_ARRAY>() == 0 } {
-        // SAFETY: the caller's.
+        // SAFETY: the address has aligned room for a `T`, which nothing else is accessing.
         return unsafe { at.write(item) };
     }
     // SAFETY: the accesses are aligned, and together cover the caller's `T`.
@@ -75,14 +75,14 @@ unsafe fn store<T: Copy, const IN_ARRAY: bool>(at: *mut T, item: T) {
 /// As `ptr::read`.
 #[inline(always)]
 pub(crate) unsafe fn read<T: Copy>(at: *const T) -> T {
-    // SAFETY: the caller's.
+    // SAFETY: the address holds an aligned `T`, which nothing is writing.
     unsafe { load::<T, false>(at) }
 }
 
 /// As `ptr::write`.
 #[inline(always)]
 pub(crate) unsafe fn write<T: Copy>(at: *mut T, item: T) {
-    // SAFETY: the caller's.
+    // SAFETY: the address has aligned room for a `T`, which nothing else is accessing.
     unsafe { store::<T, false>(at, item) }
 }
 
@@ -90,14 +90,14 @@ pub(crate) unsafe fn write<T: Copy>(at: *mut T, item: T) {
 /// A pair of words is then one access, whatever the type's own alignment.
 #[inline(always)]
 pub(crate) unsafe fn read_slot<T: Copy>(at: *const T) -> T {
-    // SAFETY: the caller's.
+    // SAFETY: the address is a slot of an allocation, and so as aligned as the item's size allows.
     unsafe { load::<T, true>(at) }
 }
 
 /// The same for [`write`].
 #[inline(always)]
 pub(crate) unsafe fn write_slot<T: Copy>(at: *mut T, item: T) {
-    // SAFETY: the caller's.
+    // SAFETY: the address is a slot of an allocation, which nothing else is accessing.
     unsafe { store::<T, true>(at, item) }
 }
 

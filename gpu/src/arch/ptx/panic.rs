@@ -108,7 +108,7 @@ pub unsafe fn report(
 #[inline(always)]
 unsafe fn copy_text(from: *const u8, to: *mut u8, most: usize) {
     let mut end = to;
-    // SAFETY: the caller's.
+    // SAFETY: the text is readable up to its zero, and the destination has room for `most` bytes and a zero.
     unsafe {
         for byte in arch::rolled(most as u32).map(|i| *from.add(i)).take_while(|&byte| byte != 0) {
             end.write_volatile(byte);

@@ -3,8 +3,8 @@
 use core::arch::{asm, global_asm};
 use core::mem::{MaybeUninit, transmute_copy};
 
+use crate::arch::unroll::{MAX_UNROLLED, unrolled};
 use crate::arch::{Access, Words};
-use crate::unroll::{MAX_UNROLLED, unrolled};
 
 // Declared once for the module: an array declared in inlined PTX is duplicated along with it.
 global_asm!(".extern .shared .align 16 .b8 warpvec_shared[];");
@@ -46,7 +46,7 @@ impl Shared {
     #[inline(always)]
     pub(crate) unsafe fn read<T: Copy>(self) -> T {
         if const { align_of::<T>() < 4 } {
-            // SAFETY: the caller's.
+            // SAFETY: an aligned `T` is here, which no other thread is writing.
             return unsafe { self.generic::<T>().read() };
         }
         if const { size_of::<T>() == 16 && align_of::<T>() == 16 } {
@@ -75,7 +75,7 @@ impl Shared {
     #[inline(always)]
     pub(crate) unsafe fn write<T: Copy>(self, value: T) {
         if const { align_of::<T>() < 4 } {
-            // SAFETY: the caller's.
+            // SAFETY: there is aligned room for a `T` here, which no other thread is accessing.
             return unsafe { self.generic::<T>().write(value) };
         }
         if const { size_of::<T>() == 16 && align_of::<T>() == 16 } {

@@ -6,7 +6,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use crate::arch::Words;
-use crate::unroll::unrolled;
+use crate::arch::unroll::unrolled;
 
 #[inline(always)]
 fn active_lanes() -> u32 {

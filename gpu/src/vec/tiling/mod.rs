@@ -261,7 +261,7 @@ impl Tiling {
     /// Needs a barrier to have followed [`announce`](Self::announce).
     #[inline(always)]
     unsafe fn check_call(&self, call: u64) {
-        // SAFETY: the caller's.
+        // SAFETY: a barrier has come between the first thread's write of the word and this read.
         check_agreement(unsafe { self.word(CALL).read::<u64>() } == call);
     }
 }

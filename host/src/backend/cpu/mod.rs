@@ -23,8 +23,8 @@ use warpvec_gpu::__private::{Plan, Step, Watch, Watched};
 use super::{
     Address, Allocation, Backend, Entry, Function, Geometry, Identity, Program, Queue, Traits,
 };
+use crate::failure::error_of;
 use crate::failure::{self, Serial};
-use crate::storage::error_of;
 use crate::{Error, Result};
 use launch::Launch;
 

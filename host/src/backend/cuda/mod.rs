@@ -3,8 +3,8 @@
 mod capture;
 mod discovery;
 mod driver;
+pub(crate) mod foreign;
 mod graph;
-mod interop;
 mod library;
 mod module;
 mod overlap;

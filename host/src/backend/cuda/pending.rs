@@ -7,8 +7,7 @@ use warpvec_gpu::__private::Header;
 
 use super::Cuda;
 use super::driver::{Failure, NOT_READY, driver};
-use super::queue::{CudaStream, DISABLE_TIMING};
-use super::sys::CUevent;
+use super::sys::{CUevent, CUstream, DISABLE_TIMING};
 use crate::backend::{Address, Pending};
 use crate::{Result, lock};
 
@@ -92,20 +91,20 @@ pub(super) struct Download {
 }
 
 impl Download {
-    /// Needs `header` to be as `Queue`'s contract says.
-    pub unsafe fn start(stream: &CudaStream, header: Address) -> Result<Self> {
-        stream.cuda.with(|| {
-            let slot = lock(&stream.cuda.slots).take()?;
-            let download = Self { cuda: Arc::clone(&stream.cuda), slot };
+    /// Needs a live stream of `cuda`, and `header` to be as `Queue`'s contract says.
+    pub unsafe fn start(cuda: &Arc<Cuda>, stream: CUstream, header: Address) -> Result<Self> {
+        cuda.with(|| {
+            let slot = lock(&cuda.slots).take()?;
+            let download = Self { cuda: Arc::clone(cuda), slot };
             // SAFETY: the caller's, and the slot is this download's alone.
             unsafe {
                 driver!(cuMemcpyDtoHAsync_v2(
                     slot.header.cast(),
                     header as u64,
                     size_of::<Header>(),
-                    stream.raw
+                    stream
                 ))?;
-                driver!(cuEventRecord(slot.copied, stream.raw))?;
+                driver!(cuEventRecord(slot.copied, stream))?;
             }
             Ok(download)
         })

@@ -177,7 +177,7 @@ impl Function for CudaFunction {
         serial: Serial,
         arguments: *mut Plan,
     ) -> Result<()> {
-        // SAFETY: the caller's.
+        // SAFETY: the arguments start with their plan, and are this launch's alone.
         CudaStream::of(queue).post_to(serial, unsafe { &mut *arguments })?;
         let (cuda, stream) = (&self.module.cuda, CudaStream::of(queue).raw);
         let Geometry { grid: [x, y, z], block: [width, height, depth], shared_bytes, .. } =

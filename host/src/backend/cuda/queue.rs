@@ -11,15 +11,14 @@ use warpvec_gpu::__private::{Plan, Watch, Watched};
 use super::driver::{Failure, driver};
 use super::graph::CudaGraph;
 use super::relay::Relay;
-use super::sys::{CUevent, CUgraph, CUstream, DeviceAttribute, PitchedRows, RowCopy};
+use super::sys::{
+    CUevent, CUgraph, CUstream, DISABLE_TIMING, DeviceAttribute, NON_BLOCKING, PitchedRows, RowCopy,
+};
 use super::watches::Post;
 use super::{Cuda, capture, discovery, pending, suspects};
 use crate::backend::{Address, Capture, Graph, Held, Pending, Prepared, Queue};
 use crate::failure::{Serial, Untold};
 use crate::{Error, Result, lock};
-
-const NON_BLOCKING: u32 = 1;
-pub(super) const DISABLE_TIMING: u32 = 2;
 
 pub(super) struct CudaStream {
     /// What keeps the stream alive, if it is not one of the library's own.
@@ -133,22 +132,8 @@ impl CudaStream {
         (queue as &dyn Any).downcast_ref().expect("the queue is of this device")
     }
 
-    /// Puts later work after all that `other` has so far. Needs a live stream of this context, or
-    /// null for its default stream.
-    pub unsafe fn follow_raw(&self, other: CUstream) -> Result<()> {
-        // SAFETY: both are live.
-        unsafe { self.order(other, self.raw) }
-    }
-
-    /// Puts the later work of `other` after all that this has so far. Needs the same of it.
-    #[cfg(feature = "cudarc")]
-    pub unsafe fn lead_raw(&self, other: CUstream) -> Result<()> {
-        // SAFETY: both are live.
-        unsafe { self.order(self.raw, other) }
-    }
-
-    /// Needs two live streams of this context.
-    unsafe fn order(&self, earlier: CUstream, later: CUstream) -> Result<()> {
+    /// Puts the later work of one stream after all that another has so far. Needs both to be live, and of this context.
+    pub unsafe fn order(&self, earlier: CUstream, later: CUstream) -> Result<()> {
         self.cuda.with(|| {
             let event = Event::new(&self.cuda, DISABLE_TIMING)?;
             // SAFETY: the streams and the event are live.
@@ -176,7 +161,7 @@ impl CudaStream {
         from: *const u8,
         bytes: usize,
     ) -> Result<(), Failure> {
-        // SAFETY: the caller's.
+        // SAFETY: the context is current, and both ranges stay valid until the copy ends.
         unsafe { driver!(cuMemcpyHtoDAsync_v2(to as u64, from.cast(), bytes, self.raw)) }
     }
 
@@ -187,7 +172,7 @@ impl CudaStream {
         from: Address,
         bytes: usize,
     ) -> Result<(), Failure> {
-        // SAFETY: the caller's.
+        // SAFETY: the context is current, and both ranges stay valid until the copy ends.
         unsafe { driver!(cuMemcpyDtoHAsync_v2(to.cast(), from as u64, bytes, self.raw)) }
     }
 }
@@ -237,7 +222,7 @@ impl Queue for CudaStream {
     unsafe fn download_later(&self, header: Address) -> Result<Box<dyn Pending>> {
         self.check_uncaptured("check a container")?;
         // SAFETY: `Queue`'s contract.
-        Ok(Box::new(unsafe { pending::Download::start(self, header) }?))
+        Ok(Box::new(unsafe { pending::Download::start(&self.cuda, self.raw, header) }?))
     }
 
     unsafe fn copy_once(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
@@ -301,7 +286,7 @@ impl Queue for CudaStream {
             return other.wait();
         }
         // SAFETY: it is live, and of this device.
-        unsafe { self.follow_raw(other.raw) }
+        unsafe { self.order(other.raw, self.raw) }
     }
 
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {

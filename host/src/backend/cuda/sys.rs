@@ -9,6 +9,11 @@ use std::ffi::{c_char, c_void};
 pub(super) type CUdevice = i32;
 pub(super) type CUdeviceptr = u64;
 
+/// Of a stream.
+pub(super) const NON_BLOCKING: u32 = 1;
+/// Of an event.
+pub(super) const DISABLE_TIMING: u32 = 2;
+
 macro_rules! handles {
     ($($name:ident: $target:ident),*) => {$(
         #[repr(C)]

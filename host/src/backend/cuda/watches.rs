@@ -10,8 +10,8 @@ use warpvec_gpu::__private::{Log, Mark, Watch};
 use super::driver::{Failure, driver};
 use super::panics;
 use crate::backend::Address;
+use crate::failure::error_of;
 use crate::failure::{self, Serial, Untold};
-use crate::storage::error_of;
 
 /// The logs that are pinned at once, since pinning can wait for the device.
 const PAGE_LOGS: usize = 32;
@@ -89,7 +89,7 @@ impl Watches {
 
     /// Needs every post to have been given back.
     pub unsafe fn destroy(self) -> Result<(), Failure> {
-        // SAFETY: the caller's.
+        // SAFETY: every post has been given back, so no launch can reach its watch or its log.
         unsafe {
             self.posts.iter().try_for_each(|(post, _)| driver!(cuMemFree_v2(post.watch as u64)))?;
             self.pages.into_iter().try_for_each(|page| driver!(cuMemFreeHost(page.cast())))

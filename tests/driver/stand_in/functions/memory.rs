@@ -89,26 +89,26 @@ functions! {
     // It returns once the bytes are staged, which may be before they arrive.
     fn cuMemcpyHtoD_v2(to: usize, from: usize, bytes: usize) |machine, gpu| {
         let work = machine.queue(gpu, 0)?;
-        // SAFETY: the caller's.
+        // SAFETY: the host's range holds that many bytes, as the driver requires.
         unsafe { copy(machine, &work, Side::Device(to), Side::Host(from), bytes) }?;
     }
 
     fn cuMemcpyDtoH_v2(to: usize, from: usize, bytes: usize) |machine, gpu| {
         let work = machine.queue(gpu, 0)?;
-        // SAFETY: the caller's.
+        // SAFETY: the host's range has room for that many bytes, as the driver requires.
         unsafe { copy(machine, &work, Side::Host(to), Side::Device(from), bytes) }?;
         machine.wait_for(gpu, &work.clock)?;
     }
 
     fn cuMemcpyHtoDAsync_v2(to: usize, from: usize, bytes: usize, stream: Handle) |machine, gpu| {
         let work = machine.queue(gpu, stream)?;
-        // SAFETY: the caller's.
+        // SAFETY: the host's range holds that many bytes, as the driver requires.
         unsafe { copy(machine, &work, Side::Device(to), Side::Host(from), bytes) }?;
     }
 
     fn cuMemcpyDtoHAsync_v2(to: usize, from: usize, bytes: usize, stream: Handle) |machine, gpu| {
         let work = machine.queue(gpu, stream)?;
-        // SAFETY: the caller's.
+        // SAFETY: the host's range has room for that many bytes, as the driver requires.
         unsafe { copy(machine, &work, Side::Host(to), Side::Device(from), bytes) }?;
         if machine.allocation_at(to).is_none() {
             machine.calls.push("a wait, for a copy to pageable memory");

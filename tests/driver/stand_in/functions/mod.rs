@@ -44,7 +44,7 @@ use functions;
 /// Needs `room` bytes at `to`.
 unsafe fn write_text(to: *mut u8, room: usize, text: &str) {
     let len = text.len().min(room - 1);
-    // SAFETY: the caller's.
+    // SAFETY: there are `room` bytes at `to`, and the text is cut to leave one for the zero.
     unsafe {
         to.copy_from(text.as_ptr(), len);
         to.add(len).write(0);

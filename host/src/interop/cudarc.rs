@@ -3,10 +3,10 @@
 use std::mem;
 use std::sync::Arc;
 
-use cudarc::driver::{CudaContext, CudaSlice, CudaStream as TheirStream, DevicePtr, DevicePtrMut};
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr, DevicePtrMut};
 use warpvec_gpu::Plain;
 
-use super::{CudaStream, device_in, same_context};
+use crate::backend::cuda::foreign;
 use crate::{Device, DeviceVec, Error, Result, Stream, tape};
 
 impl Device {
@@ -17,7 +17,7 @@ impl Device {
     /// If the GPU is too old.
     pub fn from_cudarc(context: &Arc<CudaContext>) -> Result<Self> {
         // SAFETY: the clone keeps the context alive.
-        unsafe { device_in(context.cu_ctx().cast(), context.clone()) }
+        Self::of(unsafe { foreign::backend_in(context.cu_ctx().cast(), context.clone()) }?)
     }
 }
 
@@ -27,11 +27,15 @@ impl Stream {
     ///
     /// # Errors
     ///
-    /// As for [`from_raw`](Self::from_raw).
-    pub fn from_cudarc(stream: &Arc<TheirStream>, device: &Device) -> Result<Self> {
+    /// As for [`from_raw_handle`](Self::from_raw_handle).
+    pub fn from_cudarc(stream: &Arc<CudaStream>, device: &Device) -> Result<Self> {
         // SAFETY: the clone keeps the stream and its context alive. Only the context tells whose a default stream is.
         unsafe {
-            same_context("the stream", stream.context().cu_ctx().cast(), device)?;
+            foreign::check_context(
+                "the stream",
+                stream.context().cu_ctx().cast(),
+                device.stream().backend(),
+            )?;
             Self::borrowing(stream.cu_stream().cast(), stream.clone(), device)
         }
     }
@@ -39,7 +43,7 @@ impl Stream {
 
 /// A slice's own stream and one of warpvec's, of the same context.
 struct Loan<'a> {
-    theirs: Arc<TheirStream>,
+    theirs: Arc<CudaStream>,
     ours: &'a Stream,
 }
 
@@ -48,8 +52,10 @@ impl<'a> Loan<'a> {
         // A graph would use the memory after the loan had ended.
         tape::refuse("borrow a slice")?;
         // SAFETY: the slice keeps its context alive.
-        unsafe { same_context("the slice", slice.context().cu_ctx().cast(), &ours.device()) }?;
-        CudaStream::of(ours.queue()).check_uncaptured("borrow a slice")?;
+        unsafe {
+            foreign::check_context("the slice", slice.context().cu_ctx().cast(), ours.backend())
+        }?;
+        foreign::check_uncaptured(ours.queue(), "borrow a slice")?;
         Ok(Self { theirs: slice.stream().clone(), ours })
     }
 
@@ -60,7 +66,7 @@ impl<'a> Loan<'a> {
     unsafe fn begin<T: Plain>(&self, address: u64, len: usize) -> Result<DeviceVec<T>> {
         // SAFETY: their stream is live and of this context, and the memory is as the vector needs it.
         unsafe {
-            CudaStream::of(self.ours.queue()).follow_raw(self.theirs.cu_stream().cast())?;
+            foreign::follow(self.ours.queue(), self.theirs.cu_stream().cast())?;
             DeviceVec::in_memory(address as *mut T, len, len, self.ours)
         }
     }
@@ -69,7 +75,7 @@ impl<'a> Loan<'a> {
     fn end<T: Plain>(&self, vec: &mut DeviceVec<T>) -> Result<()> {
         vec.storage.expose_on(self.ours)?;
         // SAFETY: their stream is live and of this context.
-        unsafe { CudaStream::of(self.ours.queue()).lead_raw(self.theirs.cu_stream().cast()) }
+        unsafe { foreign::lead(self.ours.queue(), self.theirs.cu_stream().cast()) }
     }
 }
 
@@ -79,7 +85,7 @@ struct Reading<'a, T: Plain>(DeviceVec<T>, &'a Loan<'a>);
 impl<T: Plain> Drop for Reading<'_, T> {
     fn drop(&mut self) {
         if self.1.end(&mut self.0).is_err() {
-            CudaStream::of(self.1.ours.queue()).cuda.wait_for_all();
+            foreign::wait_for_all(self.1.ours.queue());
         }
     }
 }

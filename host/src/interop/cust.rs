@@ -9,44 +9,17 @@ use cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
 use cust::sys::{CUcontext, CUstream};
 use warpvec_gpu::Plain;
 
-use super::{CudaStream, device_in, device_of, driver, same_context};
+use crate::backend::cuda::foreign;
 use crate::{Device, DeviceVec, Error, Result, Stream};
 
 /// Checks that `stream` can use the live allocation at `address`, and puts it after `cust`'s work.
 unsafe fn adopt(address: u64, stream: &Stream) -> Result<()> {
-    use cust::sys::CUpointer_attribute::{
-        CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-    };
-
-    let (mut context, mut ordinal): (CUcontext, i32) = (ptr::null_mut(), 0);
-    // SAFETY: the caller's, and the pointers are to locals of the attributes' types.
+    // SAFETY: the allocation is live, and the check shows that the stream is a GPU's.
     unsafe {
-        driver!(cuPointerGetAttribute(
-            (&raw mut context).cast(),
-            CU_POINTER_ATTRIBUTE_CONTEXT as u32,
-            address
-        ))?;
-        if context.is_null() {
-            // The stream-ordered allocator's memory belongs to a GPU, and to no one context.
-            driver!(cuPointerGetAttribute(
-                (&raw mut ordinal).cast(),
-                CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL as u32,
-                address
-            ))?;
-            let (belongs_to, used_on) = (format!("cuda:{ordinal}"), stream.device().to_string());
-            if belongs_to != used_on {
-                return Err(Error::WrongDevice {
-                    what: "the buffer".to_owned(),
-                    belongs_to,
-                    used_on,
-                });
-            }
-        } else {
-            same_context("the buffer", context.cast(), &stream.device())?;
-        }
+        foreign::check_memory("the buffer", address, stream.backend())?;
         // `cust` fills a buffer on the default stream, and may return before that is done. The
         // library's own streams do not wait for that one by themselves.
-        CudaStream::of(stream.queue()).follow_raw(ptr::null_mut())
+        foreign::follow(stream.queue(), ptr::null_mut())
     }
 }
 
@@ -68,7 +41,7 @@ impl Device {
     /// As for [`cuda`](Self::cuda).
     pub fn from_cust(context: &Context) -> Result<Self> {
         // SAFETY: the reference keeps the context alive. It is always its GPU's primary context.
-        Self::cuda(unsafe { device_of(context.get_inner().cast()) }? as usize)
+        Self::cuda(unsafe { foreign::ordinal_of(context.get_inner().cast()) }? as usize)
     }
 
     /// The device of any CUDA context, such as one of `cust`'s legacy kind.
@@ -82,7 +55,7 @@ impl Device {
     /// The context outlives the device and all that is made on it.
     pub unsafe fn from_raw_context(context: CUcontext) -> Result<Self> {
         // SAFETY: it stays live with no owner.
-        unsafe { device_in(context.cast(), Arc::new(())) }
+        Self::of(unsafe { foreign::backend_in(context.cast(), Arc::new(())) }?)
     }
 }
 
@@ -109,9 +82,9 @@ impl Stream {
         unsafe { Self::borrowing(stream.as_inner().cast(), stream, device) }
     }
 
-    /// As [`as_raw`](Self::as_raw), with `cust`'s type.
+    /// As [`raw_handle`](Self::raw_handle), with `cust`'s type.
     pub fn cuda_handle(&self) -> Option<CUstream> {
-        self.as_raw().map(<*mut _>::cast)
+        self.raw_handle().map(<*mut _>::cast)
     }
 }
 

@@ -10,11 +10,11 @@ pub(crate) const MAX_UNROLLED: usize = 32;
 #[cfg(target_arch = "nvptx64")]
 macro_rules! unrolled {
     ($i:ident < $bound:expr => $body:block) => {
-        $crate::unroll::unrolled!(@each $i, $bound, $body,
+        $crate::arch::unroll::unrolled!(@each $i, $bound, $body,
             0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
     };
     (@each $i:ident, $bound:expr, $body:block, $($round:literal)*) => {{
-        const { assert!($bound <= $crate::unroll::MAX_UNROLLED) };
+        const { assert!($bound <= $crate::arch::unroll::MAX_UNROLLED) };
         $(#[allow(unused_assignments, reason = "the last round may prepare for another")]
         if const { $round < $bound } {
             // The rounds past the bound are dead, but would still be linted for their indices.
@@ -27,7 +27,7 @@ macro_rules! unrolled {
 #[cfg(not(target_arch = "nvptx64"))]
 macro_rules! unrolled {
     ($i:ident < $bound:expr => $body:block) => {{
-        const { assert!($bound <= $crate::unroll::MAX_UNROLLED) };
+        const { assert!($bound <= $crate::arch::unroll::MAX_UNROLLED) };
         #[allow(clippy::needless_range_loop, reason = "the GPU's form can only index")]
         for $i in 0..$bound $body
     }};
