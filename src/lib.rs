@@ -35,3 +35,11 @@ mod vectors {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/many-launches.md")]
 mod many_launches {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/debugging.md")]
+mod debugging {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/spherical-caps.md")]
+mod spherical_caps {}
