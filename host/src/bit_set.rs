@@ -109,6 +109,23 @@ impl DeviceBitSet {
             .collect())
     }
 
+    /// Sets one bit, such as that of a search's source, and tells whether it was clear. It waits for the device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), and if there is no such bit.
+    pub fn insert(&mut self, index: usize) -> Result<bool> {
+        self.check()?;
+        self.storage.check_range(index..index.saturating_add(1), self.bits(), true)?;
+        let (stream, at, bit) =
+            (self.storage.stream_to_write()?, index / WORD_BITS, 1 << (index % WORD_BITS));
+        // SAFETY: the stream is ordered, and any bits are a word.
+        unsafe {
+            let word = self.storage.items.download::<u32>(&stream, at..at + 1)?[0];
+            self.storage.items.upload(&stream, at, &[word | bit]).map(|()| word & bit == 0)
+        }
+    }
+
     /// Sets or clears every bit, and removes any fault. It neither waits nor allocates.
     ///
     /// # Errors

@@ -14,6 +14,7 @@ tests! {
     [cpu seeded cuda]:
         bits_past_the_end_never_count,
         a_set_of_several_tiles_is_listed_in_order,
+        the_host_sets_one_bit_and_no_other,
         one_thread_hears_of_each_change,
         too_little_room_keeps_the_first_indices,
         a_fault_travels_through_a_set_until_it_is_filled,
@@ -120,4 +121,16 @@ fn a_panic_names_a_bit_past_the_end(on: &On) -> Result {
     let launched = on.launch(change, over(1), (&on.vec(&[9])?, true, &mut set, &mut on.room(1)?));
     assert_fails(on, launched, "change", "the bit set has 9 bits, and no bit 9");
     Ok(())
+}
+
+fn the_host_sets_one_bit_and_no_other(on: &On) -> Result {
+    let mut model = Vec::from_iter((0..70).map(|index| index % 3 == 0));
+    let mut set = set_of(on, &model)?;
+    for index in [1, 33, 34, 34, 69] {
+        assert_eq!(set.insert(index)?, !std::mem::replace(&mut model[index], true), "{index}");
+    }
+    for index in [70, usize::MAX] {
+        assert!(matches!(set.insert(index), Err(warpvec::Error::OutOfRange { len: 70, .. })));
+    }
+    assert_holds(on, &set, &model)
 }

@@ -4,7 +4,8 @@ use core::mem::offset_of;
 
 use crate::number::Place;
 use crate::plain::Layout;
-use crate::{Number, Plain};
+use crate::sort_key::Comparison;
+use crate::{Number, Plain, SortKey};
 
 /// A value that an [`Aggregator`](crate::Aggregator) can merge: a [`Sum`], [`Min`] or [`Max`], or a
 /// tuple of two to four of them.
@@ -66,6 +67,21 @@ macro_rules! single {
         unsafe impl<T: Number> Plain for $name<T> {
             const LAYOUT: Layout = Layout::named(stringify!($name)).and(T::LAYOUT);
             const PADDED: bool = false;
+        }
+
+        impl<T: Number> SortKey for $name<T> {
+            const GREATEST: Self = Self(<T as SortKey>::GREATEST);
+            const COMPARISON: Comparison = T::COMPARISON;
+
+            #[inline(always)]
+            fn precedes(&self, other: &Self) -> bool {
+                self.0.precedes(&other.0)
+            }
+
+            #[inline(always)]
+            fn radix(&self) -> u128 {
+                self.0.radix()
+            }
         }
 
         impl<T: Number> Aggregate for $name<T> {}
