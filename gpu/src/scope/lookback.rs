@@ -59,7 +59,7 @@ impl Lookback {
     ///
     /// # Safety
     ///
-    /// `warp` is a whole warp, whose first lane has published the tile's `sum`.
+    /// `warp` is a whole warp or its first lane alone, and that lane has published the tile's `sum`.
     #[inline(always)]
     pub unsafe fn sum_before(
         self,
@@ -69,7 +69,7 @@ impl Lookback {
         initial: impl FnOnce() -> u64,
         has_failed: impl Fn() -> bool,
     ) -> u64 {
-        // SAFETY: the warp is whole, and the tile has a status.
+        // SAFETY: the lanes are the warp's first ones, and the tile has a status.
         unsafe {
             let before = self.look_back(warp, tile, initial, has_failed);
             self.conclude(tile, before + sum);

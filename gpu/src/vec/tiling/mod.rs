@@ -3,6 +3,7 @@
 //! Atomics on one address hold up the loads that share their part of the cache, so it pays to make
 //! one claim for a whole block.
 
+mod alone;
 mod pipelined;
 
 use super::batch::{Batch, Room};
@@ -141,6 +142,15 @@ impl Tiling {
                         Strip::load(input, tile * tile_len + first, arch::warp_lanes() as usize)
                     });
 
+                    if self.can_store_alone() {
+                        self.store_alone::<ORDERED, B>(batch, call, tile, tiles);
+                        tile += arch::block_count();
+                        if !ORDERED && tile >= tiles {
+                            break;
+                        }
+                        continue;
+                    }
+
                     let is_whole = arch::block_threads().is_multiple_of(arch::WHOLE_WARPS);
                     let (before, total) = if is_whole {
                         Group::whole_warp().prefix_sum(batch.len())
@@ -216,7 +226,7 @@ impl Tiling {
     #[inline(always)]
     unsafe fn start_in_order(&self, warp: Group, tile: usize, tiles: usize, sum: u64) -> u64 {
         let need = self.raw.storage.need();
-        // SAFETY: the caller's, and the header is live.
+        // SAFETY: the tile has a status, whose sum is published, and the header is live.
         unsafe {
             let start = self.lookback().sum_before(
                 warp,
