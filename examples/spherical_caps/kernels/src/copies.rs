@@ -1,7 +1,4 @@
 //! Telling the first of identical spheres from its copies, which then stay out of the grid's cells.
-//!
-//! The table holds input positions, so that it needs no second copy of the spheres as keys. A slot holds the
-//! complement of the least position of one kind of sphere, or zero. It is a power of two long, and at most half full.
 
 use warpvec_gpu::prelude::*;
 
@@ -20,32 +17,39 @@ fn probes(sphere: &Sphere, slots: usize) -> impl Iterator<Item = usize> + use<> 
     (0..slots).map(move |step| first.wrapping_add(step) & (slots - 1))
 }
 
-/// Fills a table of zeros.
+/// Adds to `copies` the position of each sphere that is identical to an earlier one.
+///
+/// `firsts` is a hash table of positions, so it needs no second copy of the spheres as keys. It starts as zeros, and its
+/// length is a power of two and at least twice theirs. A slot holds the complement of the least position so far of one
+/// kind of sphere. Each other position either loses to that or is displaced from there, and is marked then.
 #[kernel]
-pub fn note_firsts(thread: Thread, spheres: Items<Sphere>, firsts: Atomics<u32>) {
+pub fn mark_copies(
+    thread: Thread,
+    spheres: Items<Sphere>,
+    firsts: Atomics<u32>,
+    copies: BitSetAtomics,
+) {
     for i in thread.grid_stride(spheres.len()) {
         let (sphere, own) = (spheres[i], !(i as u32));
         for slot in probes(&sphere, firsts.len()).map(|at| &firsts[at]) {
             // A pile of copies would queue for its one slot, if each did not look first.
             let held = match slot.load() {
-                0 => slot.compare_exchange(0, own).err().unwrap_or(own),
-                held => held,
+                0 => slot.compare_exchange(0, own).err(),
+                held => Some(held),
             };
-            if held == own || spheres[!held as usize] == sphere {
-                if held < own {
-                    slot.fetch_max(own);
-                }
+            let Some(held) = held else { break };
+            if spheres[!held as usize] == sphere {
+                let rival = if held < own { slot.fetch_max(own) } else { held };
+                copies.insert(!rival.min(own) as usize);
                 break;
             }
         }
     }
 }
 
-/// Sphere `i`, with no radius if an earlier one is identical.
+/// Sphere `i`, with no radius if it is a copy.
 #[inline(always)]
-pub(crate) fn unless_copy(i: usize, spheres: &[Sphere], firsts: &[u32]) -> Sphere {
+pub(crate) fn unless_copy(i: usize, spheres: &[Sphere], copies: &BitSet) -> Sphere {
     let sphere = spheres[i];
-    let mut held = probes(&sphere, firsts.len()).map(|at| !firsts[at] as usize);
-    let first = held.find(|&j| j == i || spheres[j] == sphere);
-    if first == Some(i) { sphere } else { Sphere { radius: 0.0, ..sphere } }
+    if copies.contains(i) { Sphere { radius: 0.0, ..sphere } } else { sphere }
 }

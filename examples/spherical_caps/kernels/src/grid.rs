@@ -103,13 +103,13 @@ pub fn survey_radii(thread: Thread, spheres: Items<Sphere>, largest: Atomics<f64
 pub fn bin_spheres(
     thread: Thread,
     spheres: Items<Sphere>,
-    firsts: Items<u32>,
+    copies: BitSet,
     levels: Items<Level>,
     buckets: usize,
     pairs: Stage<(u32, u32)>,
 ) {
     for i in thread.grid_stride(spheres.len()) {
-        let sphere = unless_copy(i, &spheres, &firsts);
+        let sphere = unless_copy(i, &spheres, &copies);
         let bucket = level_of(&sphere, &levels)
             .map_or(i % buckets, |level| level.bucket_of(&sphere, buckets));
         pairs.push((bucket as u32, i as u32));
@@ -126,14 +126,14 @@ warpvec_gpu::row_kernels!(
 #[kernel]
 pub fn gather_members(
     spheres: Items<Sphere>,
-    firsts: Items<u32>,
+    copies: BitSet,
     buckets: Packed<u32>,
     members: ItemsMut<Sphere>,
     places: Atomics<u32>,
 ) {
     for (place, member) in members {
         let i = buckets.items()[place];
-        *member = unless_copy(i as usize, &spheres, &firsts);
+        *member = unless_copy(i as usize, &spheres, &copies);
         places[i as usize].store(place as u32);
     }
 }

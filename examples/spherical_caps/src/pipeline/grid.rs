@@ -1,12 +1,12 @@
 //! Building the cell grid.
 
-use caps_kernels::copies::note_firsts;
+use caps_kernels::copies::mark_copies;
 use caps_kernels::geometry::Sphere;
 use caps_kernels::grid::{
     EXPONENTS, IndexRows, Level, bin_spheres, gather_members, is_far_below, pair_with_smaller,
     survey_radii,
 };
-use warpvec::{Device, DevicePacked, DeviceVec, KernelSet, Kernels, Result, over};
+use warpvec::{Device, DeviceBitSet, DevicePacked, DeviceVec, KernelSet, Kernels, Result, over};
 
 /// A grid for a fixed number of spheres. Its memory is kept from one `fill` to the next.
 pub struct Grid {
@@ -19,6 +19,7 @@ pub struct Grid {
     pub places: DeviceVec<u32>,
     /// For each member, the places of those far below it in size that cut it.
     pub smaller: DevicePacked<u32>,
+    copies: DeviceBitSet,
     firsts: DeviceVec<u32>,
     largest_radii: DeviceVec<f64>,
     pairs: DeviceVec<(u32, u32)>,
@@ -32,6 +33,7 @@ impl Grid {
             members: DeviceVec::filled_in(count, Sphere::default(), device)?,
             places: DeviceVec::filled_in(count, 0, device)?,
             smaller: DevicePacked::with_rows_in(0, device)?,
+            copies: DeviceBitSet::with_bits_in(count, device)?,
             firsts: DeviceVec::with_capacity_in(2 * count.next_power_of_two(), device)?,
             largest_radii: DeviceVec::with_capacity_in(EXPONENTS, device)?,
             pairs: DeviceVec::with_capacity_in(count, device)?,
@@ -40,7 +42,7 @@ impl Grid {
 
     /// The kernels that every `fill` launches.
     pub fn kernels() -> KernelSet {
-        let surveys = KernelSet::new().with(survey_radii).with(note_firsts);
+        let surveys = KernelSet::new().with(survey_radii).with(mark_copies);
         surveys.with(bin_spheres).with_rows(IndexRows).with(gather_members)
     }
 
@@ -68,21 +70,22 @@ impl Grid {
         self.levels.clear()?;
         self.levels.extend_from_slice(&new[..count])?;
 
-        let Self { levels, buckets, members, places, smaller, firsts, pairs, .. } = self;
+        let Self { levels, buckets, members, places, smaller, copies, firsts, pairs, .. } = self;
         firsts.clear()?;
         firsts.resize(2 * buckets.rows(), 0)?;
-        kernels.launch(note_firsts, over(spheres), (spheres, &mut *firsts))?;
+        copies.clear()?;
+        kernels.launch(mark_copies, over(spheres), (spheres, firsts, &mut *copies))?;
         pairs.clear()?;
         kernels.launch(
             bin_spheres,
             over(spheres),
-            (spheres, &*firsts, &*levels, buckets.rows(), &mut *pairs),
+            (spheres, &*copies, &*levels, buckets.rows(), &mut *pairs),
         )?;
         kernels.group_sorted(IndexRows, pairs, buckets)?;
         kernels.launch(
             gather_members,
             over(spheres),
-            (spheres, &*firsts, &*buckets, &mut *members, places),
+            (spheres, &*copies, &*buckets, &mut *members, places),
         )?;
 
         let extremes = radii.clone().next_back().zip(radii.clone().next());

@@ -220,6 +220,16 @@ fn extreme_scales_give_the_same_shares(kernels: &Kernels) {
 }
 
 #[test]
+fn the_first_of_a_pile_keeps_its_surface_whichever_comes_to_the_table_first() {
+    let spheres = Vec::from_iter((0..1500).map(|i| sphere([f64::from(i % 3 * 5), 0.0, 0.0], 1.0)));
+    let mut expected = vec![0.0; spheres.len()];
+    expected[..3].fill(4.0 * PI);
+    for seed in 0..4 {
+        assert_areas(&load(Device::cpu_seeded(seed)), &format!("seed {seed}"), &spheres, &expected);
+    }
+}
+
+#[test]
 fn a_seeded_schedule_gives_the_bits_of_the_fast_one() {
     let spheres = cluster::generate(60);
     let expected = measure(&load(Device::cpu()), &spheres, Limits::default());
