@@ -67,16 +67,16 @@ impl Level {
 
     /// The bucket of a cell, among a power of two of them.
     #[inline(always)]
-    fn bucket(&self, [x, y, z]: [i64; 3], buckets: usize) -> usize {
+    fn bucket(&self, [x, y, z]: [i64; 3], buckets: u32) -> u32 {
         let mix = |seed: u64, value: u64| {
             (seed.rotate_left(29) ^ value).wrapping_mul(0x9E37_79B9_7F4A_7C15)
         };
         let line = mix(mix(mix(0, self.largest_radius.to_bits()), y as u64), z as u64);
-        (mix(line, 0) >> 32).wrapping_add(x as u64) as usize & (buckets - 1)
+        ((mix(line, 0) >> 32) as u32).wrapping_add(x as u32) & (buckets - 1)
     }
 
     #[inline(always)]
-    fn bucket_of(&self, sphere: &Sphere, buckets: usize) -> usize {
+    fn bucket_of(&self, sphere: &Sphere, buckets: u32) -> u32 {
         let [x, y, z] = sphere.centre.0;
         self.bucket([self.cell(x), self.cell(y), self.cell(z)], buckets)
     }
@@ -105,14 +105,14 @@ pub fn bin_spheres(
     spheres: Items<Sphere>,
     copies: BitSet,
     levels: Items<Level>,
-    buckets: usize,
+    buckets: u32,
     pairs: Stage<(u32, u32)>,
 ) {
     for i in thread.grid_stride(spheres.len()) {
         let sphere = unless_copy(i, &spheres, &copies);
         let bucket = level_of(&sphere, &levels)
-            .map_or(i % buckets, |level| level.bucket_of(&sphere, buckets));
-        pairs.push((bucket as u32, i as u32));
+            .map_or(i as u32 % buckets, |level| level.bucket_of(&sphere, buckets));
+        pairs.push((bucket, i as u32));
     }
 }
 
@@ -225,7 +225,8 @@ impl Grid<'_> {
 
     /// Calls `visit` with runs that hold every member whose surface comes within `margin` of the centre
     /// of `sphere`, or lies beyond it, until it says to stop. A margin below zero asks for the members
-    /// that have the centre at least so deep inside them. Levels far below the sphere are left out.
+    /// that have the centre at least so deep inside them. The margin is at most the sphere's radius, and levels far
+    /// below the sphere are left out.
     #[inline(always)]
     pub fn for_each_run(
         &self,
@@ -233,7 +234,7 @@ impl Grid<'_> {
         margin: f64,
         mut visit: impl FnMut(Run) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let buckets = self.buckets.rows();
+        let buckets = self.buckets.rows() as u32;
         for level in self.levels {
             if is_far_below(level.largest_radius, sphere.radius) {
                 break;
@@ -243,31 +244,24 @@ impl Grid<'_> {
             if reach < 0.0 {
                 continue;
             }
+            // The level is not far below the sphere, so these are a few cells.
             let span = |axis: usize| {
                 let low = level.cell(sphere.centre.0[axis] - reach);
-                (low, (level.cell(sphere.centre.0[axis] + reach) - low + 1) as usize)
+                (low, (level.cell(sphere.centre.0[axis] + reach) - low + 1) as u32)
             };
-            let ((x, mut width), (y, mut height), (z, mut depth)) = (span(0), span(1), span(2));
-            // A sphere that spans more cells than there are buckets goes once through them all.
-            let takes_all = width as f64 * height as f64 * depth as f64 > buckets as f64;
-            if takes_all {
-                (width, height, depth) = (buckets, 1, 1);
-            }
-            for z in z..z + depth as i64 {
-                for y in y..y + height as i64 {
-                    let bounds = |cell| {
-                        if takes_all {
-                            f64::NEG_INFINITY..=f64::INFINITY
-                        } else {
-                            Level::bounds(cell)
-                        }
-                    };
-                    let (mut first, mut left) = (level.bucket([x, y, z], buckets), width);
+            let ((x, width), (y, height), (z, depth)) = (span(0), span(1), span(2));
+            for z in (0..depth).map(|step| z + i64::from(step)) {
+                for y in (0..height).map(|step| y + i64::from(step)) {
+                    // Of very few buckets, none may come twice.
+                    let (mut first, mut left) =
+                        (level.bucket([x, y, z], buckets), width.min(buckets));
                     while left > 0 {
                         let run = left.min(buckets - first);
-                        let start = self.buckets.range(first).start;
-                        let members = &self.members[start..self.buckets.range(first + run - 1).end];
-                        visit(Run { start, members, level, bounds: [bounds(y), bounds(z)] })?;
+                        let start = self.buckets.range(first as usize).start;
+                        let end = self.buckets.range((first + run - 1) as usize).end;
+                        let (members, bounds) =
+                            (&self.members[start..end], [Level::bounds(y), Level::bounds(z)]);
+                        visit(Run { start, members, level, bounds })?;
                         (first, left) = (0, left - run);
                     }
                 }

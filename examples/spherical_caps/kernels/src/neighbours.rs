@@ -49,6 +49,11 @@ pub fn list_neighbours<R: Real>(
                 let _ = neighbours.push(i, Neighbour { distance: distance as f32, position });
             }
         };
+        // These first, so that the search below holds no registers for them.
+        let smaller = smaller_than(own_place, &smaller);
+        warp.stride(smaller.len())
+            .map(|k| smaller[k] as usize)
+            .for_each(|place| list(place, &members[place]));
         let _ = grid.for_each_run(&sphere, sphere.radius, |run| {
             warp.stride(run.members.len()).for_each(|k| {
                 let other = run.members[k];
@@ -59,10 +64,6 @@ pub fn list_neighbours<R: Real>(
             warp.sync();
             ControlFlow::Continue(())
         });
-        let smaller = smaller_than(own_place, &smaller);
-        warp.stride(smaller.len())
-            .map(|k| smaller[k] as usize)
-            .for_each(|place| list(place, &members[place]));
     }
 }
 

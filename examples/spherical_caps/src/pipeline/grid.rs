@@ -8,7 +8,7 @@ use caps_kernels::grid::{
 };
 use warpvec::{Device, DeviceBitSet, DevicePacked, DeviceVec, KernelSet, Kernels, Result, over};
 
-/// A grid for a fixed number of spheres. Its memory is kept from one `fill` to the next.
+/// A grid for a fixed number of spheres, which is below 2^31. Its memory is kept from one `fill` to the next.
 pub struct Grid {
     pub levels: DeviceVec<Level>,
     /// The input positions of each bucket's spheres.
@@ -79,7 +79,7 @@ impl Grid {
         kernels.launch(
             bin_spheres,
             over(spheres),
-            (spheres, &*copies, &*levels, buckets.rows(), &mut *pairs),
+            (spheres, &*copies, &*levels, buckets.rows() as u32, &mut *pairs),
         )?;
         kernels.group_sorted(IndexRows, pairs, buckets)?;
         kernels.launch(

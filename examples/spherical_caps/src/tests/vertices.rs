@@ -146,6 +146,16 @@ fn mixed_sizes_have_the_vertices_of_the_brute_force_from_any_capacity(kernels: &
     assert!(entries(kernels, &spheres, CRAMPED) == roomy);
 }
 
+fn a_sphere_that_spans_more_cells_than_there_are_buckets_meets_each_neighbour_once(
+    kernels: &Kernels,
+) {
+    let spheres =
+        [sphere([0.1, 0.2, 0.3], 3.9), sphere([4.0, 0.7, 0.2], 1.0), sphere([3.9, -0.4, 0.5], 1.0)];
+    let entries = entries(kernels, &spheres, Limits::default());
+    assert_eq!(entries.len(), 12);
+    assert_matches_brute_force(&spheres, &entries);
+}
+
 /// A large sphere with `count` small ones on its surface, each of which cuts several others.
 fn studded(count: usize) -> Vec<Sphere> {
     let stud = |k: usize| {
@@ -214,6 +224,7 @@ on_every_back_end! {
     #[cfg_attr(not(has_data), ignore = "needs WARPVEC_DATA")]
     ubiquitin_has_the_vertices_of_the_brute_force_from_any_capacity,
     mixed_sizes_have_the_vertices_of_the_brute_force_from_any_capacity,
+    a_sphere_that_spans_more_cells_than_there_are_buckets_meets_each_neighbour_once,
     spheres_on_either_side_of_the_chips_limit_have_the_vertices_of_the_brute_force,
     circles_that_all_cross_fit_the_chip,
     a_repeated_sphere_adds_no_vertex,
