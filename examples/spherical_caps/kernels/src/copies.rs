@@ -34,10 +34,12 @@ pub fn mark_copies(
         for slot in probes(&sphere, firsts.len()).map(|at| &firsts[at]) {
             // A pile of copies would queue for its one slot, if each did not look first.
             let held = match slot.load() {
-                0 => slot.compare_exchange(0, own).err(),
-                held => Some(held),
+                0 => match slot.compare_exchange(0, own) {
+                    Ok(_) => break,
+                    Err(held) => held,
+                },
+                held => held,
             };
-            let Some(held) = held else { break };
             if spheres[!held as usize] == sphere {
                 let rival = if held < own { slot.fetch_max(own) } else { held };
                 copies.insert(!rival.min(own) as usize);

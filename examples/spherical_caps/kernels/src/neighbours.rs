@@ -49,7 +49,6 @@ pub fn list_neighbours<R: Real>(
                 let _ = neighbours.push(i, Neighbour { distance: distance as f32, position });
             }
         };
-        // These first, so that the search below holds no registers for them.
         let smaller = smaller_than(own_place, &smaller);
         warp.stride(smaller.len())
             .map(|k| smaller[k] as usize)
